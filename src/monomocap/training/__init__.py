@@ -1,0 +1,1 @@
+"""Making lifters. Only this package imports torch."""

@@ -1,0 +1,88 @@
+"""A trained network in an ONNX file, made to look the same whatever its joints and outputs."""
+
+import json
+import os
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from monomocap.core.body import complete, stature
+from monomocap.core.errors import InputError
+from monomocap.core.files import check_file
+from monomocap.core.skeleton import BODY, FOOT_POINTS, LANDMARKS, Skeleton
+from monomocap.lift.filling import fill_missing
+
+MODELS = {name: Path(__file__).parent / "weights" / f"{name}.onnx" for name in ("scene", "potr3d", "radial")}
+NOTES_KEY = "monomocap"
+_FLIP = np.float32((-1, 1, 1))
+
+Arrays = dict[str, np.ndarray]
+
+
+class Lifter:
+    """Runs one of our ONNX files on the CPU."""
+
+    def __init__(self, path: Path) -> None:
+        import onnxruntime  # slow to import, and exporting a saved capture does without it
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # By default it starts a thread for every core of the machine, even those that this process may not use.
+        options.intra_op_num_threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+        try:
+            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+            self.notes = json.loads(self._session.get_modelmeta().custom_metadata_map[NOTES_KEY])
+        except Exception as error:  # onnxruntime's errors share no narrower class
+            raise InputError(f"{path}: not a lifter that `monomocap train` wrote") from error
+        self.window: int = self.notes["window"]
+        self.needs_every_joint: bool = self.notes["needs_every_joint"]
+
+    def __call__(self, rays: np.ndarray, times: np.ndarray, focal: np.ndarray) -> Arrays:
+        """Lift (B, N, T, K, 3) `LANDMARKS` rays, and their mirror image, and average the two.
+
+        A ray is x and y on the plane z = 1 and a score, or all 0. `times` is (B, T) seconds, and `focal` (B,) the
+        focal length over half the image's longer side. Returns (B, N, T, ...) arrays named as `Lifted` names them.
+        """
+        rays = fill_missing(rays) if self.needs_every_joint else rays
+        plain, mirror = (self._run(view, times, focal) for view in (rays, rays[..., LANDMARKS.mirror, :] * _FLIP))
+        mirror["shape"] = mirror["shape"][..., BODY.mirror, :] * _FLIP
+        mirror["joint_bound"] = mirror["joint_bound"][..., BODY.mirror]
+        if "up" in mirror:
+            mirror["up"] = mirror["up"] * _FLIP
+        if "contact" in mirror:
+            mirror["contact"] = mirror["contact"][..., Skeleton(FOOT_POINTS).mirror]
+        return {name: (plain[name] + mirror[name]) / 2 for name in plain}
+
+    def _run(self, rays: np.ndarray, times: np.ndarray, focal: np.ndarray) -> Arrays:
+        given = {"rays": rays[..., LANDMARKS.indices(self.notes["input_joints"]), :], "times": times, "focal": focal}
+        feed = {node.name: np.ascontiguousarray(given[node.name], np.float32) for node in self._session.get_inputs()}
+        names = [node.name for node in self._session.get_outputs()]
+        out = dict(zip(names, self._session.run(None, feed), strict=True))
+        points = out.pop("points")
+        if tuple(self.notes["output_joints"]) != BODY.names:
+            points = complete(LANDMARKS.gather(points, self.notes["output_joints"]))[..., : len(BODY), :]
+        if "stature" not in out:
+            table = self.notes["joint_bound_m"]
+            bounds_m = np.float32([table.get(name, max(table.values())) for name in BODY.names])
+            out["stature"] = np.maximum(stature(points), 1e-3)
+            out["joint_bound"] = bounds_m / out["stature"][..., None]
+            out["distance_bound"] = np.full_like(out["stature"], self.notes["distance_bound"])
+        out.pop("stature_bound", None)
+        return out | {"shape": points / out["stature"][..., None, None]}
+
+
+def open_lifter(model: str | Path) -> Lifter:
+    """Open a shipped lifter by its name, or a file that `monomocap train` wrote."""
+    path = MODELS.get(str(model), Path(model))
+    if not path.exists():
+        raise InputError(f"there is no model {str(model)!r}: give one of {', '.join(MODELS)}, or an ONNX file")
+    check_file(path)
+    return _open(path.resolve(), path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)
+def _open(path: Path, modified_ns: int) -> Lifter:
+    """Loading takes longer than lifting a photograph, so a file is loaded again only once it has changed."""
+    return Lifter(path)

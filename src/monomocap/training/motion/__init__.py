@@ -1,0 +1,1 @@
+"""Motion capture to compose scenes from."""
