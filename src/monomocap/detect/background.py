@@ -1,0 +1,226 @@
+"""How the background moves from frame to frame, with the people masked out, and where the cuts are.
+
+Corners are followed from a key frame, not from the frame before, so errors add up only when the key frame changes
+and a pan too slow to see between two frames is still seen. Lengths here are pixels of the small copy.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from monomocap.detect.cuts import alignments, likeness, picture_area
+
+# Enough to follow the background to a fiftieth of a degree, in a millisecond or two.
+SMALL_SIDE_PX = 480
+# One corner a cell makes every vote one of area, so that a caption or a crowd cannot outvote the scenery.
+CELL_PX = 24
+WINDOW_PX = 15
+# Subtracting the mean over this distance makes tracking blind to flicker and to changes of exposure.
+LIGHT_BLUR_PX = 41
+# The smaller eigenvalue of a corner that can be told from sensor noise.
+WEAKEST_CORNER = 1e-4
+# A patch that differs from its match by more than this share of its contrast has been covered or lost.
+MISMATCH = 0.6
+# Noise and compression move a fixed corner by less than this; slower motion is reported once it adds up to it.
+STILL_PX = 0.35
+# Below this the median of all fixed corners is noise, and is not carried over to the next key frame.
+NOISE_PX = 0.08
+# The camera is still while the fixed corners are this many of those that agree on any motion.
+STILL_SHARE = 0.5
+# Room for lens distortion and rolling shutter, which no homography describes.
+INLIER_PX = 1.0
+# A homography has eight unknowns; with fewer corners than this, chance explains them as well.
+LEAST_CORNERS = 12
+# The key frame is renewed when fewer than this share of its corners still serve.
+KEY_SHARE = 0.6
+# Parallax is read this far up the corners' errors: above the scenery that fits, below the passers-by.
+PARALLAX_QUANTILE = 0.7
+# Hair, clothes and hands reach this share of a person's size beyond the joints.
+BODY_MARGIN = 0.12
+# At a cut, less than this share of the picture carries on, and much less than in the frames just before.
+CUT_LIKENESS = 0.3
+CUT_DROP = 0.45
+
+
+@dataclass
+class _KeyFrame:
+    grey: np.ndarray
+    detail: np.ndarray
+    corners: np.ndarray
+    """(N, 2)"""
+    contrast: np.ndarray
+    """(N,) mean absolute detail around each corner."""
+    to_latest: np.ndarray
+    """(3, 3) homography to the latest frame, as it was reported."""
+    age: int = 0
+
+
+class Background:
+    """Follows one recording: for each frame call `is_cut` and then `update`, and at the end `result`."""
+
+    def __init__(self) -> None:
+        self._grey: np.ndarray | None = None
+        self._recent_likeness = deque([1.0], maxlen=2)
+        self._key: _KeyFrame | None = None
+        self._steps: list[np.ndarray | None] = []
+        self._parallax: list[float] = []
+        self._to_small = np.eye(3)
+
+    def is_cut(self, image: np.ndarray) -> bool:
+        """Take the next (H, W, 3) RGB frame and say whether it starts a new shot. The first frame does not."""
+        before, self._grey = self._grey, _small_grey(image)
+        if before is None:
+            return False
+        alike = likeness(before, self._grey)
+        cut = alike < min(CUT_LIKENESS, CUT_DROP * max(self._recent_likeness))
+        self._recent_likeness.append(alike)
+        if cut:
+            self._key = None
+        return cut
+
+    def update(self, image: np.ndarray, people_keypoints: np.ndarray) -> None:
+        """Measure the frame last given to `is_cut`, ignoring its people: (N, K, 3) pixels, NaN where absent."""
+        grey, key = self._grey, self._key
+        if grey is None:
+            raise RuntimeError("is_cut must see each frame before update does")
+        scale = np.array(grey.shape[::-1]) / image.shape[1::-1]
+        self._to_small = np.array([[scale[0], 0, (scale[0] - 1) / 2], [0, scale[1], (scale[1] - 1) / 2], [0, 0, 1]])
+        detail = cv2.addWeighted(grey, 1, cv2.blur(grey, (LIGHT_BLUR_PX, LIGHT_BLUR_PX)), -1, 128)
+        free = _scenery(grey.shape, people_keypoints[..., :2] * scale)
+        step, parallax, lag, serving = None, 0.0, np.zeros(2), 0.0
+        if key is not None and len(key.corners) >= LEAST_CORNERS:
+            key.age += 1
+            step, parallax, lag, serving = _measure(key, grey, detail, free)
+        self._steps.append(step)
+        self._parallax.append(parallax / scale[0])
+        if serving < KEY_SHARE:
+            self._key = _key_frame(grey, detail, free, lag)
+
+    def result(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return (T, 3, 3) homographies from the frame before and (T,) parallax, in the full image's pixels."""
+        homographies = np.tile(np.eye(3), (len(self._steps), 1, 1))
+        to_full = np.linalg.inv(self._to_small)
+        for frame, step in enumerate(self._steps):
+            if step is not None:
+                homographies[frame] = to_full @ step @ self._to_small / np.cbrt(np.linalg.det(step))
+        return homographies, np.array(self._parallax, np.float32)
+
+
+def _small_grey(image: np.ndarray) -> np.ndarray:
+    height, width = image.shape[:2]
+    scale = min(SMALL_SIDE_PX / max(height, width), 1)
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    # Halving averages without aliasing, and is far quicker than averaging by any other factor.
+    while grey.shape[1] >= 2 * size[0] and grey.shape[0] >= 2 * size[1]:
+        grey = cv2.resize(grey, (grey.shape[1] // 2, grey.shape[0] // 2))
+    return cv2.resize(grey, size)
+
+
+def _scenery(shape: tuple[int, ...], people: np.ndarray) -> np.ndarray:
+    """Return an (H, W) mask that is 0 on and around (N, K, 2) people and 1 elsewhere."""
+    mask = np.ones(shape, np.uint8)
+    for joints in people:
+        joints = joints[np.isfinite(joints).all(-1)].clip(-SMALL_SIDE_PX, 2 * SMALL_SIDE_PX)
+        if len(joints):
+            hull = cv2.convexHull(joints.astype(np.int32))
+            margin = BODY_MARGIN * np.ptp(joints, axis=0).max() + WINDOW_PX / 2
+            cv2.fillConvexPoly(mask, hull, 0)
+            cv2.polylines(mask, [hull], True, 0, round(2 * margin))
+    return mask
+
+
+def _key_frame(grey: np.ndarray, detail: np.ndarray, free: np.ndarray, lag: np.ndarray) -> _KeyFrame:
+    """Pick the best corner of every cell. `lag` is the (2,) motion that was seen but is too small to report yet."""
+    area, margin = picture_area(grey), WINDOW_PX // 2 + 1
+    strength = np.zeros(-(-np.array(grey.shape) // CELL_PX) * CELL_PX, np.float32)
+    inner = (cv2.cornerMinEigenVal(detail, 7) * free)[area][margin:-margin, margin:-margin]
+    strength[: grey.shape[0], : grey.shape[1]][area][margin:-margin, margin:-margin] = inner
+    rows, columns = np.array(strength.shape) // CELL_PX
+    cells = strength.reshape(rows, CELL_PX, columns, CELL_PX).swapaxes(1, 2).reshape(rows, columns, -1)
+    row, column = np.nonzero(cells.max(-1) > WEAKEST_CORNER)
+    down, across = np.divmod(cells.argmax(-1)[row, column], CELL_PX)
+    x, y = column * CELL_PX + across, row * CELL_PX + down
+    contrast = cv2.blur(cv2.absdiff(detail, np.full_like(detail, 128)), (WINDOW_PX, WINDOW_PX))[y, x]
+    to_latest = np.eye(3)
+    to_latest[:2, 2] = -lag if np.hypot(*lag) > NOISE_PX else 0
+    return _KeyFrame(grey, detail, np.stack([x, y], -1).astype(np.float32), contrast, to_latest)
+
+
+def _moved(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
+    projective = points @ homography[:, :2].T + homography[:, 2]
+    return projective[:, :2] / projective[:, 2:]
+
+
+def _follow(
+    key: _KeyFrame, guess: np.ndarray, detail: np.ndarray, free: np.ndarray, glance: bool = False
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Return (M, 2) corners of the key frame, their (M, 2) places in this one, and how many were looked for.
+
+    Undoing the `guess` first lets patches match however far the view has turned. A `glance` looks for a
+    quarter of the corners, and only close to the guess.
+    """
+    expected = _moved(guess, key.corners)
+    inside = ((expected >= 0) & (expected < free.shape[::-1])).all(1)
+    x, y = np.where(inside[:, None], expected, 0).astype(int).T
+    chosen = np.flatnonzero(inside & (free[y, x] > 0))[:: 4 if glance else 1]
+    corners = key.corners[chosen]
+    if not len(corners):
+        return corners, corners, 0
+    if not np.array_equal(guess, np.eye(3)):
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        detail = cv2.warpPerspective(detail, guess, detail.shape[::-1], flags=flags, borderValue=128)
+    found, status, error = cv2.calcOpticalFlowPyrLK(
+        key.detail,
+        detail,
+        corners,
+        corners.copy(),
+        winSize=(WINDOW_PX, WINDOW_PX),
+        maxLevel=0 if glance else 2,
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02),
+    )
+    good = (status.ravel() > 0) & (error.ravel() < MISMATCH * key.contrast[chosen] + 1)
+    return corners[good], _moved(guess, found.reshape(-1, 2)[good]), len(corners)
+
+
+def _fit(corners: np.ndarray, places: np.ndarray) -> tuple[np.ndarray | None, int]:
+    """Return the homography that most corners agree on, and their number."""
+    if len(corners) < LEAST_CORNERS:
+        return None, 0
+    homography, inliers = cv2.findHomography(corners, places, cv2.RANSAC, INLIER_PX, maxIters=200)
+    if homography is None or inliers.sum() < LEAST_CORNERS or np.linalg.det(homography) <= 0:
+        return None, 0
+    return homography, int(inliers.sum())
+
+
+def _measure(
+    key: _KeyFrame, grey: np.ndarray, detail: np.ndarray, free: np.ndarray
+) -> tuple[np.ndarray | None, float, np.ndarray, float]:
+    """Return the step from the frame before (None if still or unknown), the parallax, the (2,) motion not yet
+    reported, and the share of the key frame's corners that served."""
+    before = key.to_latest
+    corners, places, sought = _follow(key, before, detail, free, glance=True)
+    shifts = places - _moved(before, corners)
+    if (np.hypot(*shifts.T) < STILL_PX).sum() >= max(KEY_SHARE * sought, LEAST_CORNERS / 2):
+        return None, 0.0, np.zeros(2), 1.0
+
+    corners, places, sought = _follow(key, before, detail, free)
+    shifts = places - _moved(before, corners)
+    fixed = np.hypot(*shifts.T) < STILL_PX
+    homography, agreeing = _fit(corners, places)
+    if fixed.sum() >= max(STILL_SHARE * agreeing, LEAST_CORNERS / 3):
+        near = np.hypot(*shifts.T) < INLIER_PX
+        return None, 0.0, np.median(shifts[near], 0), near.sum() / len(key.corners)
+
+    guesses = alignments(key.grey, grey)
+    while agreeing < sought / 3 and (guess := next(guesses, None)) is not None:
+        pairs = _follow(key, guess, detail, free)[:2]
+        if (fit := _fit(*pairs))[1] > agreeing:
+            (corners, places), (homography, agreeing) = pairs, fit
+    if homography is None:
+        return None, 0.0, np.zeros(2), 0.0
+    key.to_latest = homography
+    unexplained = np.quantile(np.hypot(*(places - _moved(homography, corners)).T), PARALLAX_QUANTILE)
+    return homography @ np.linalg.inv(before), unexplained / key.age, np.zeros(2), agreeing / len(key.corners)
