@@ -1,0 +1,152 @@
+"""BlazePose's two networks: the finder proposes circles in a tile, and the landmarker finds the pose in a circle."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from monomocap.core.skeleton import LIMB_JOINTS, both
+from monomocap.detect.blazepose.crops import GREY, JOINTS, Pyramid, crop_to_image, radius, silhouette, transformed
+
+TILE_SIZE = 224
+CROP_SIZE = 256
+# The landmarker was trained on crops this much wider than the body's circle.
+CROP_MARGIN = 1.25
+
+_FACE = ("nose", *(f"{side}_eye{end}" for side in ("left", "right") for end in ("_inner", "", "_outer")))
+_POINTS = (
+    *_FACE,
+    *both("ear", "mouth", "shoulder", "elbow", "wrist", "pinky", "index", "thumb"),
+    *both("hip", "knee", "ankle", "heel", "big_toe"),
+    "circle_centre",
+    "circle_top",
+)
+_KEPT = [_POINTS.index(name) for name in (*JOINTS.names, "circle_centre", "circle_top")]
+_MIRROR = JOINTS.mirror
+LIMBS = JOINTS.indices(LIMB_JOINTS)
+
+# The cells of a heatmap, about the regressed point, that refine it.
+_WINDOW = np.stack(np.meshgrid(np.arange(-3, 4), np.arange(-3, 4)), -1).reshape(-1, 2)
+
+
+def _anchors() -> np.ndarray:
+    """Return the finder's (2254, 2) anchors in pixels of a tile."""
+    grids = []
+    for cells, repeats in ((28, 2), (14, 2), (7, 6)):
+        centres = (np.arange(cells) + 0.5) * TILE_SIZE / cells
+        grids.append(np.stack(np.meshgrid(centres, centres), -1).reshape(-1, 2).repeat(repeats, 0))
+    return np.concatenate(grids)
+
+
+_ANCHORS = _anchors()
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """What the landmarker saw in one crop, in pixels of the image."""
+
+    joints: np.ndarray
+    """(K, 2)."""
+    circle: np.ndarray
+    """(2, 2): where to crop next."""
+    peaks: np.ndarray
+    """(K,) the heatmap's height at each joint, from 0 to 1."""
+    visible: np.ndarray
+    """(K,) the chance that nothing hides the joint."""
+    inside: np.ndarray
+    """(K,) whether the joint lies in the image."""
+    presence: float
+    """The chance that the crop holds a person, which is high for chairs too."""
+
+    @cached_property
+    def radius(self) -> float:
+        return float(radius(self.circle))
+
+    @cached_property
+    def quality(self) -> float:
+        """The mean peak of the limb joints in the image. A few joints are too little evidence and count for less."""
+        return float((self.peaks * self.inside)[LIMBS].sum() / max(self.inside[LIMBS].sum(), 6))
+
+    @property
+    def body(self) -> tuple[np.ndarray, float]:
+        return self.joints, self.radius
+
+
+class Network(threading.local):
+    """A LiteRT model with one input. Each thread has an interpreter of its own, so results do not depend on threads."""
+
+    def __init__(self, path: Path) -> None:
+        from ai_edge_litert.interpreter import Interpreter
+
+        self._interpreter = Interpreter(str(path), num_threads=1)
+        self._interpreter.allocate_tensors()
+        self._input = self._interpreter.get_input_details()[0]["index"]
+        self._outputs = {output["name"]: output["index"] for output in self._interpreter.get_output_details()}
+
+    def __call__(self, image: np.ndarray, *outputs: str) -> list[np.ndarray]:
+        self._interpreter.set_tensor(self._input, image[None])
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(self._outputs[name])[0] for name in outputs]
+
+
+def find_circles(
+    finder: Network, image: Pyramid, tile: np.ndarray, known: Sequence[Pose], least_score: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return (N, 2, 2) circles and their (N,) scores for the people in a tile, other than the known ones."""
+    to_image = crop_to_image(tile, TILE_SIZE)
+    crop = image.cut(to_image, TILE_SIZE)
+    crop[silhouette([pose.body for pose in known], to_image, TILE_SIZE) > 0] = GREY
+    boxes, logits = finder(crop * np.float32(2 / 255) - 1, "Identity", "Identity_1")
+    scores = expit(logits[:, 0])
+    left = np.flatnonzero(scores > least_score)
+    circles, best = [], []
+    points = boxes.reshape(-1, 6, 2)  # the face's centre and size, the body's circle, and the upper body's
+    while len(left):
+        first = left[scores[left].argmax()]
+        faces = points[left, 0] + _ANCHORS[left] - points[first, 0] - _ANCHORS[first]
+        same = np.linalg.norm(faces, axis=-1) <= abs(points[first, 1, 0]) / 2
+        group, left = left[same], left[~same]
+        circles.append(np.average(points[group, 2:4] + _ANCHORS[group, None], 0, scores[group]))
+        best.append(scores[first])
+    return transformed(np.reshape(circles, (-1, 2, 2)) - 0.5, to_image), np.array(best)
+
+
+def find_pose(
+    landmarker: Network,
+    image: Pyramid,
+    circle: np.ndarray,
+    others: Sequence[Pose] = (),
+    own: Pose | None = None,
+    mirror: bool = False,
+) -> Pose:
+    """Find the pose in a circle, with the `others` greyed out except where they overlap `own`."""
+    to_image = crop_to_image(circle, CROP_SIZE, CROP_MARGIN, mirror)
+    crop = image.cut(to_image, CROP_SIZE)
+    hidden = silhouette([pose.body for pose in others], to_image, CROP_SIZE)
+    if hidden.any():
+        crop[hidden > silhouette([own.body] if own else [], to_image, CROP_SIZE)] = GREY
+    values, presence, heatmaps = landmarker(crop * np.float32(1 / 255), "Identity", "Identity_1", "Identity_3")
+    values = values.reshape(-1, 5)[_KEPT]  # x, y, depth, and the logits of being visible and of being in the crop
+    points, peaks = _refined(values[:, :2], heatmaps)
+    points = transformed(points, to_image)
+    order = _MIRROR if mirror else list(range(len(JOINTS)))
+    joints = points[order]
+    inside = ((joints >= 0) & (joints <= image.size - 1)).all(-1)
+    return Pose(joints, points[len(JOINTS) :], peaks[order], expit(values[order, 3]), inside, float(presence[0]))
+
+
+def _refined(points: np.ndarray, heatmaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Move (P, 2) regressed points to the centre of the heat about them; also return the (P,) peaks of that heat."""
+    size = len(heatmaps)
+    stride = CROP_SIZE / size
+    cells = np.round(points / stride).astype(int)[:, None] + _WINDOW
+    x, y = np.moveaxis(cells.clip(0, size - 1), -1, 0)
+    heat = expit(heatmaps[y, x, np.array(_KEPT)[:, None]]) * ((cells >= 0) & (cells < size)).all(-1)
+    peaks = heat.max(-1)
+    centres = (heat[..., None] * cells).sum(1) / (heat.sum(1)[:, None] + 1e-9) * stride
+    trust = np.clip((peaks[:, None] - 0.2) / 0.3, 0, 1)
+    return points + trust * (centres - points), peaks
