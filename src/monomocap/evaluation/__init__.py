@@ -1,0 +1,1 @@
+"""Metrics and the protocols of public data sets. Nothing here imports torch."""
