@@ -1,0 +1,52 @@
+"""Writing MP4 files that browsers, phones and slide shows all play."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+# The clock of MPEG, which divides evenly into the usual frame rates.
+TICKS_PER_S = 90_000
+# The index goes first, so that playing can start before the whole file has been read.
+MP4_OPTIONS = {"movflags": "+faststart"}
+# OpenCV converts colours by BT.601, and players would assume BT.709 for a large picture unless told.
+COLOUR_TAGS = "colormatrix=smpte170m:colorprim=bt709:transfer=iec61966-2-1"
+
+
+def even_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
+    """Scale a width and height to the even numbers that H.264 needs."""
+    return max(round(size[0] * scale / 2), 1) * 2, max(round(size[1] * scale / 2), 1) * 2
+
+
+def resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Scale an (H, W, 3) picture without shimmer. Averaging is only quick by exact halves, so those come first."""
+    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
+        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
+    return cv2.resize(picture, size)
+
+
+def write_h264(
+    path: Path, pictures: Iterable[np.ndarray], times: np.ndarray, fps: float, size: tuple[int, int], **x264: str
+) -> None:
+    """Encode (H, W, 3) RGB pictures of an even `size` at (T,) seconds, which the file counts from the first."""
+    ticks = np.round((np.append(times, times[-1] + 1 / fps) - times[0]) * TICKS_PER_S).astype(int)
+    durations = dict(zip(ticks[:-1].tolist(), np.diff(ticks).tolist(), strict=True))
+    with av.open(f"file:{path}", "w", "mp4", MP4_OPTIONS) as container:
+        options = x264 | {"x264-params": COLOUR_TAGS, "bf": "0"}  # reordered frames upset players at uneven times
+        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
+        stream.width, stream.height = size
+        stream.time_base = stream.codec_context.time_base = Fraction(1, TICKS_PER_S)
+
+        def encode(frame: av.VideoFrame | None) -> None:
+            for packet in stream.encode(frame):
+                packet.duration = durations[packet.pts]
+                container.mux(packet)
+
+        for tick, picture in zip(durations, pictures, strict=False):
+            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+            frame.pts = tick
+            encode(frame)
+        encode(None)
