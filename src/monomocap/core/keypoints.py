@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from monomocap.core.camera import checked_image_size
+from monomocap.core.errors import InputError
 from monomocap.core.files import blaming, read_record, write_record
-from monomocap.core.rows import check_rows, checked, checked_names, checked_timestamps
+from monomocap.core.rows import check_rows, checked, checked_names, checked_timestamps, frame_rate
 
 _REQUIRED = ("keypoints", "frame", "timestamps", "joint_names", "image_size")
 _OPTIONAL = ("person", "shot", "appearance", "background", "parallax")
 _ROW_FIELDS = ("keypoints", "frame", "person", "appearance")
+_FRAME_FIELDS = ("timestamps", "shot", "background", "parallax")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,45 @@ class Keypoints:
     def __getitem__(self, rows: slice | np.ndarray) -> "Keypoints":
         fields = {name: getattr(self, name) for name in _ROW_FIELDS}
         return replace(self, **{name: values[rows] for name, values in fields.items() if values is not None})
+
+    def between(self, start: float | None, end: float | None) -> "Keypoints":
+        """Keep the frames from `start` seconds up to, but not including, `end`."""
+        if start is None and end is None:
+            return self
+        first, stop = np.searchsorted(self.timestamps, [start or -np.inf, np.inf if end is None else end])
+        if first >= stop:
+            raise InputError(f"no frame lies between the start ({start}) and the end ({end})")
+        part = self[(self.frame >= first) & (self.frame < stop)]
+        fields = {name: getattr(self, name) for name in _FRAME_FIELDS}
+        kept = {name: values[first:stop] for name, values in fields.items() if values is not None}
+        return replace(part, frame=part.frame - first, **kept)
+
+    def retimed(self, fps: float | None, stills: bool = False) -> "Keypoints":
+        """Stretch time to the true frame rate, if one is given, and for `stills` give each frame its own shot."""
+        keypoints = self
+        if fps is not None and not 0 < fps < np.inf:
+            raise InputError(f"the frame rate must be a positive number, not {fps}")
+        if fps is not None and len(self.timestamps) > 1:
+            scale = fps / frame_rate(self.timestamps)
+            metadata = self.metadata | {"time_scale": self.metadata.get("time_scale", 1.0) * scale}
+            keypoints = replace(self, timestamps=self.timestamps / scale, metadata=metadata)
+        if stills:
+            keypoints = replace(keypoints, shot=np.arange(len(self.timestamps)), background=None, parallax=None)
+        return keypoints
+
+    def appearances(self) -> np.ndarray:
+        """Return (R,) labels that are equal for the rows of one tracked person in one shot."""
+        if self.person is None:
+            raise InputError("the keypoints have no identities; track them first")
+        return np.unique(self.person, return_inverse=True)[1] * len(self.shot) + self.shot[self.frame]
+
+    def renumbered(self) -> "Keypoints":
+        """Number people from 1 in order of appearance, anew after each cut, and sort rows by frame and person."""
+        labels = self.appearances()
+        order = np.lexsort((labels, self.frame))
+        _, first, inverse = np.unique(labels[order], return_index=True, return_inverse=True)
+        person = first.argsort().argsort()[inverse] + 1
+        return replace(self[order], person=person)[np.lexsort((person, self.frame[order]))]
 
     def save(self, path: str | Path) -> None:
         """Write a `keypoints.npz`."""

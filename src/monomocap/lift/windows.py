@@ -35,10 +35,9 @@ class _Window:
 
 def liftable(keypoints: Keypoints) -> Keypoints:
     """Drop whoever never shows two known joints apart, without which there is no telling how far away they are."""
-    assert keypoints.person is not None
     pixels = LANDMARKS.gather(keypoints.keypoints, keypoints.joint_names)[..., :2]
     sized = (np.fmax.reduce(pixels, 1) > np.fmin.reduce(pixels, 1)).any(1)
-    appearance = _appearances(keypoints)
+    appearance = keypoints.appearances()
     return keypoints[np.isin(appearance, appearance[sized])]
 
 
@@ -129,7 +128,7 @@ def _batches(windows: Iterator[_Window]) -> list[list[_Window]]:
 def _bridge(means: Arrays, known: np.ndarray, keypoints: Keypoints) -> None:
     """Interpolate, in place, the rows that no window could lift."""
     if not known.all():
-        for _, rows in groups(_appearances(keypoints), keypoints.frame):
+        for _, rows in groups(keypoints.appearances(), keypoints.frame):
             holes, anchors = rows[~known[rows]], rows[known[rows]]
             if len(holes) and len(anchors):
                 at = np.interp(keypoints.frame[holes], keypoints.frame[anchors], np.arange(len(anchors)))
@@ -138,9 +137,3 @@ def _bridge(means: Arrays, known: np.ndarray, keypoints: Keypoints) -> None:
                     values[holes] = values[before] + ((values[after] - values[before]).T * (at % 1)).T
     if "up" in means:
         means["up"] = unit(means["up"])
-
-
-def _appearances(keypoints: Keypoints) -> np.ndarray:
-    """Return (R,) labels that are equal for the rows of one person in one shot."""
-    assert keypoints.person is not None
-    return np.unique(keypoints.person, return_inverse=True)[1] * len(keypoints.shot) + keypoints.shot[keypoints.frame]

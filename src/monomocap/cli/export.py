@@ -1,0 +1,44 @@
+"""`monomocap export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from monomocap import export as exports
+from monomocap.cli import parsing, terminal
+from monomocap.cli.summary import list_files
+from monomocap.core import Capture, InputError
+
+
+def export(
+    capture: Annotated[Path, Argument(help="A capture.npz, or the folder that holds it.")],
+    to: Annotated[str, Option(metavar="FORMATS", help=f"Any of {', '.join(exports.FORMATS)}, with commas.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default, beside the capture.")] = None,
+    fps: Annotated[float | None, Option(metavar="N", help="Resample bvh, glb, trc and c3d to this rate.")] = None,
+    units: Annotated[str | None, Option(metavar="m|cm|mm", help="In place of each format's usual unit.")] = None,
+    in_place: Annotated[bool, Option("--in-place", help="Take out the travel over the floor.")] = False,
+    people: Annotated[str | None, Option(metavar="1,3", help="Only these people.")] = None,
+    video: Annotated[Path | None, Option(metavar="FILE", help="The source video, if it has moved.")] = None,
+) -> None:
+    """Write a saved capture in other formats, without running a model."""
+    path = capture / "capture.npz" if capture.is_dir() else capture
+    if not parsing.listed(to):
+        raise InputError(f"--to needs a format: any of {', '.join(exports.FORMATS)}")
+    loaded = Capture.load(path)
+    if people is not None:
+        loaded = loaded.select(parsing.people("--people", people))
+    with terminal.progress_bars() as progress:
+        files = exports.export(
+            loaded,
+            parsing.listed(to),
+            out or path.parent,
+            fps=fps,
+            units=units,
+            in_place=in_place,
+            video=video,
+            progress=progress,
+        )
+    list_files(files)
+    if not len(loaded):
+        terminal.out.print("The capture holds nobody.")

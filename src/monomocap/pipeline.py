@@ -1,0 +1,113 @@
+"""The stages in order."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from monomocap.core import Camera, Capture, InputError, Keypoints, Progress, silent
+from monomocap.core.files import blaming
+from monomocap.core.skeleton import LIMB_JOINTS
+from monomocap.detect import Detector, detect
+from monomocap.lift import lift, liftable, open_lifter
+from monomocap.options import Reading, Solving
+from monomocap.read.footage import open_footage
+from monomocap.read.keypoints import is_keypoint_source, read_keypoints
+from monomocap.solve.lens import find_camera_path
+from monomocap.solve.world import solve
+from monomocap.track import track
+from monomocap.track.edit import keep_people, most_prominent
+
+# Fewer of the twelve limb joints than this is not a human skeleton.
+FEWEST_LIMB_JOINTS = 4
+
+
+def run(
+    source: str | Path | Keypoints,
+    camera: str | Path | Camera | None = None,
+    fov: float | None = None,
+    camera_height: float | None = None,
+    heights: Mapping[int, float] | None = None,
+    model: str | Path = "scene",
+    detector: str | Detector = "blazepose",
+    *,
+    detector_weights: Path | None = None,
+    fps: float | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    stills: bool = False,
+    image_size: tuple[int, int] | None = None,
+    skeleton: str | None = None,
+    people: Iterable[int] | None = None,
+    top: int | None = None,
+    progress: Progress = silent,
+) -> Capture:
+    """Turn a video, an image, a folder of images or 2D keypoints into everyone's 3D skeleton.
+
+    The options are those of `monomocap run`. `heights` maps a person's number to metres. Nothing is written but the
+    cache of downloaded detectors.
+    """
+    reading = Reading(detector, detector_weights, fps, start, end, stills, image_size, skeleton)
+    solving = Solving(camera, fov, camera_height, heights or {}, model, None if people is None else tuple(people), top)
+    check_ahead(source, solving)
+    return reconstruct(observe(source, reading, progress), solving, progress)
+
+
+def observe(source: str | Path | Keypoints, reading: Reading | None = None, progress: Progress = silent) -> Keypoints:
+    """Find and track everyone's 2D keypoints."""
+    reading = reading or Reading()
+    path = None if isinstance(source, Keypoints) else Path(source)
+    if isinstance(source, Keypoints):
+        keypoints = source.retimed(reading.fps, reading.stills).between(reading.start, reading.end)
+    elif is_keypoint_source(source):
+        hints = {name: getattr(reading, name) for name in ("fps", "image_size", "skeleton", "stills")}
+        keypoints = read_keypoints(source, **hints).between(reading.start, reading.end)
+    else:
+        footage = open_footage(source, fps=reading.fps, start=reading.start, end=reading.end, stills=reading.stills)
+        keypoints = detect(footage, reading.detector, weights=reading.detector_weights, progress=progress)
+    with blaming(path or "keypoints"):
+        if len(set(keypoints.joint_names) & set(LIMB_JOINTS)) < FEWEST_LIMB_JOINTS:
+            raise InputError(f"its joints are not a person's: they should have names such as {', '.join(LIMB_JOINTS)}")
+    tracked = liftable(track(keypoints, progress)).renumbered()
+    # Keypoints that we saved earlier still know their video.
+    origin = {"source": path and str(path.resolve())} | keypoints.metadata | {"reading": reading.describe()}
+    return replace(tracked, metadata=origin)
+
+
+def reconstruct(tracked: Keypoints, solving: Solving | None = None, progress: Progress = silent) -> Capture:
+    """Lift tracked keypoints and put everyone on one floor. People keep their numbers."""
+    solving = solving or Solving()
+    tracked = liftable(tracked)
+    chosen = _chosen(tracked, solving)
+    path = find_camera_path(tracked, solving.lens(tracked.image_size), solving.fov)
+    lifted = lift(tracked, path, open_lifter(solving.model), progress)
+    capture = solve(tracked, path, lifted, solving.camera_height, solving.heights, progress)
+    metadata = {
+        "source": tracked.metadata.get("source"),
+        "time_scale": tracked.metadata.get("time_scale", 1.0),
+        "options": tracked.metadata.get("reading", {}) | solving.describe(),
+        "lens": {"model": "opencv", "source": path.lens_source, "fov_deg": round(path.camera.fov_deg, 2)},
+        "version": version("monomocap"),
+    }
+    # Those who are left out have still helped to find the floor.
+    return replace(capture[np.isin(capture.person, chosen)], metadata=metadata)
+
+
+def check_ahead(source: str | Path | Keypoints, solving: Solving) -> None:
+    """Refuse a wrong model or calibration now, not after a long video has been searched."""
+    open_lifter(solving.model)
+    if solving.camera is not None and not isinstance(source, Keypoints) and not is_keypoint_source(source):
+        solving.lens(open_footage(source, stills=True, end=1e-3).image_size)
+
+
+def _chosen(tracked: Keypoints, solving: Solving) -> np.ndarray:
+    """Return the numbers of the people to keep, refusing options that name someone who is not there."""
+    if solving.heights:
+        keep_people(tracked, solving.heights)
+    if solving.people is not None:
+        tracked = keep_people(tracked, solving.people)
+    if solving.top is not None:
+        tracked = most_prominent(tracked, solving.top)
+    return np.unique(np.asarray(tracked.person))

@@ -1,0 +1,84 @@
+"""One body for each person: fixed bones, joints on their rays, and no jitter."""
+
+import numpy as np
+
+from monomocap.core.body import axes, length, unit
+from monomocap.core.skeleton import BODY, SIDES, both, mirrored
+from monomocap.lift import Lifted
+from monomocap.solve.smoothing import smooth
+
+PELVIS = BODY.index("pelvis")
+# Limbs carry little motion above this; what is faster is mostly the detector's jitter.
+POSE_CUTOFF_HZ = 5.0
+# The lifter's error across the line of sight, in statures. A detection that is more exact than this wins.
+LIFTER_ERROR = 0.006
+# A detection farther than this from the lifted joint, in statures, was rejected by the lifter for a reason.
+OUTLIER = 0.04
+# Depth is so much less certain that a joint gives way this many times more readily along its ray than across it.
+DEPTH_GIVE = 6.0
+RELAXATIONS = 6
+
+_TWINS = [[end for _, end in BODY.edges].index(mirrored(end)) for _, end in BODY.edges]
+# Each rigid part: the joint that it turns about, and the joints whose sums give its right and its up.
+_RIGID_PARTS = [("neck", ("head_top", "nose", *both("ear")), (0, 0, -1, 1), (1, 1, 0, 0))] + [
+    (f"{side}_ankle", (f"{side}_heel", f"{side}_big_toe"), (1, 0), (-1, 1)) for side in SIDES
+]
+_INCIDENCE = BODY.bones(np.eye(len(BODY), dtype=np.float32))
+
+
+def fit_body(lifted: Lifted, times: np.ndarray, pieces: list[np.ndarray]) -> np.ndarray:
+    """Return one person's (R, J, 3) joints, in statures from the camera, given the rows of each unbroken piece."""
+    shape = _onto_rays(lifted, times)
+    root, pose = shape[:, [PELVIS]], shape - shape[:, [PELVIS]]
+    # The lifter says best how large the body is in the frames that it is surest of.
+    trust = lifted.joint_bound[:, BODY.children] ** -2
+    lengths = (length(BODY.bones(lifted.shape)) * trust).sum(0) / trust.sum(0)
+    lengths = (lengths + lengths[_TWINS]) / 2
+    for rows in pieces:
+        pose[rows] = smooth(pose[rows], times[rows], POSE_CUTOFF_HZ)
+    pose = _relax(pose, unit(root), lengths, lifted.joint_bound)
+    centre = pose[:, BODY.indices(both("hip"))].mean(1, keepdims=True)
+    return root + centre + _make_rigid(pose, lengths)
+
+
+def _onto_rays(lifted: Lifted, times: np.ndarray) -> np.ndarray:
+    """Move joints towards the rays on which they were seen, as far as the detector has earned."""
+    seen = lifted.score > 0
+    miss = (lifted.rays * np.einsum("rjc,rjc->rj", lifted.rays, lifted.shape)[..., None] - lifted.shape) * seen[
+        ..., None
+    ]
+    # The lifter follows real motion, so what changes in the miss from one frame to the next is the detector's noise.
+    steady = seen[1:] & seen[:-1]
+    jitter = np.median(length(np.diff(miss, axis=0))[steady]) if steady.any() else OUTLIER
+    share = lifted.score**2 / (1 + (2 * jitter / LIFTER_ERROR) ** 2) / (1 + (length(miss) / OUTLIER) ** 4)
+    shape = lifted.shape + miss * share[..., None]
+    shape[:, PELVIS] = shape[:, BODY.indices(both("hip"))].mean(1)
+    return shape
+
+
+def _relax(pose: np.ndarray, sight: np.ndarray, lengths: np.ndarray, bound: np.ndarray) -> np.ndarray:
+    """Bring bones near their lengths, mostly by moving joints along the (R, 1, 3) line of sight."""
+    give = (bound + np.median(bound)) ** 2
+    for _ in range(RELAXATIONS):
+        bones = BODY.bones(pose)
+        along = unit(bones)
+        depth = np.einsum("rbc,rxc->rb", along, sight)
+        yielding = along + (DEPTH_GIVE - 1) * depth[..., None] * sight
+        # Each joint's give is shared among its bones, so that their corrections do not overshoot together.
+        shared = give / np.abs(_INCIDENCE).sum(0)
+        force = (lengths - length(bones)) / (give @ np.abs(_INCIDENCE.T)) / (1 + (DEPTH_GIVE - 1) * depth**2)
+        pose = pose + np.sqrt(give * shared)[..., None] * (_INCIDENCE.T @ (yielding * force[..., None]))
+    return pose
+
+
+def _make_rigid(pose: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Give every bone its exact length, and the pelvis, head and feet one shape throughout."""
+    pose = pose.copy()
+    left, right = BODY.indices(both("hip"))
+    pose[:, PELVIS] = (pose[:, left] + pose[:, right]) / 2
+    bones = unit(BODY.bones(pose)) * lengths[:, None]
+    for pivot, joints, rightwards, upwards in _RIGID_PARTS:
+        part = [BODY.edges.index((pivot, joint)) for joint in joints]
+        frame = axes(np.array(rightwards) @ bones[:, part], np.array(upwards) @ bones[:, part])
+        bones[:, part] = unit((bones[:, part] @ frame.swapaxes(1, 2)).mean(0)) * lengths[part, None] @ frame
+    return BODY.assemble(bones)

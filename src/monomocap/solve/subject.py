@@ -1,0 +1,84 @@
+"""One person in one shot, on the way through the solve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monomocap.core.body import length, unit
+from monomocap.core.feet import resting_points
+from monomocap.core.rows import stretches
+from monomocap.core.skeleton import BODY, FOOT_POINTS, both
+from monomocap.lift import Lifted
+from monomocap.solve.floor import Floor, Standing
+from monomocap.solve.pose import fit_body
+from monomocap.solve.smoothing import smooth
+
+FEET = BODY.indices(FOOT_POINTS)
+# The lifter's errors last about this long, so the frames within it count as one measurement.
+FOOTING_S = 0.5
+# A foot whose error bound is this many statures counts half: it is hidden, or out of the frame.
+DOUBTFUL_FOOT = 0.12
+# The lifter's up is off by this much for one person at one moment, and by this much however many there are.
+UP_ERROR_RAD, UP_BIAS_RAD = np.radians(4.0), np.radians(1.5)
+# People lean, so their own axis is this many times worse a guess of up.
+LEAN_FACTOR = 2.5
+# Without the lifter's word on contacts they are read from the motion, smoothed to this.
+CONTACT_CUTOFF_HZ = 1.5
+
+
+@dataclass(eq=False)
+class Subject:
+    """A person's rows in time order, with a body of fixed proportions fitted to them."""
+
+    lifted: Lifted
+    frame: np.ndarray
+    """(R,)"""
+    times: np.ndarray
+    """(R,) seconds."""
+    known_stature: float | None
+
+    def __post_init__(self) -> None:
+        self.pieces = stretches(np.arange(len(self.frame)), self.frame)
+        self.shape = fit_body(self.lifted, self.times, self.pieces)
+        self.moment = np.unique((self.times - self.times[0]) // FOOTING_S, return_inverse=True)[1]
+        self.share = 1 / np.bincount(self.moment)[self.moment]
+
+    def contact(self, up: np.ndarray) -> np.ndarray:
+        """Return the (R, 4) chances that `FOOT_POINTS` bear weight."""
+        if self.lifted.contact is not None:
+            return self.lifted.contact
+        metres = self.shape @ Floor(up, 0).steady_to_world.T * np.median(self.lifted.stature)
+        flags = [
+            resting_points(smooth(metres[rows], self.times[rows], CONTACT_CUTOFF_HZ), self.times[rows])
+            for rows in self.pieces
+        ]
+        # Jitter hides many contacts, so the lowest point is always suspected.
+        lowest = metres[:, FEET, 2] == metres[:, FEET, 2].min(1, keepdims=True)
+        return np.maximum(np.concatenate(flags) * 0.9, lowest * 0.6)
+
+    def standing(self, contact: np.ndarray) -> Standing:
+        """Sum up where the feet bore weight."""
+        weight = contact**2 / (1 + (self.lifted.joint_bound[:, FEET] / DOUBTFUL_FOOT) ** 4) + 1e-9
+        sums = np.zeros((self.moment[-1] + 1, 3))
+        np.add.at(sums, self.moment, np.einsum("rf,rfc->rc", weight, self.shape[:, FEET]))
+        footings = sums / np.bincount(self.moment, weight.sum(1))[:, None]
+        worth = np.bincount(self.moment, weight.max(1) * self.share)
+        sure = self.lifted.distance_bound**-2
+        return Standing(footings, worth, float(sure @ self.lifted.stature / sure.sum()), self.known_stature)
+
+
+def guess_up(subjects: list[Subject]) -> tuple[np.ndarray, float]:
+    """Return up as the bodies show it, before any floor is fitted, and its error in radians."""
+    total, worth, factor = np.zeros(3), 0.0, 1.0
+    for subject in subjects:
+        up = subject.lifted.up
+        if up is None:
+            ankles = subject.shape[:, BODY.indices(both("ankle"))].mean(1)
+            up, factor = subject.shape[:, BODY.index("neck")] - ankles, LEAN_FACTOR
+            up = up * length(up)[:, None] ** 4  # favours those who stand tall
+        weight = subject.share / subject.lifted.joint_bound.mean(1) ** 2
+        # One person's posture errs the same way throughout, so a long stay counts less than many people.
+        count = np.sqrt(subject.share.sum())
+        total += weight @ up / count
+        worth += count
+    return unit(total), factor * float(np.hypot(UP_BIAS_RAD, UP_ERROR_RAD / np.sqrt(worth)))
