@@ -9,9 +9,11 @@ from monomocap.export.overlay.pen import MUTED, lines, tag, text
 from monomocap.export.palette import person_colour
 from monomocap.export.staging import camera_positions, roots, shot_numbers, stage, view_axes
 
-SKY, GROUND, GRID, SHADOW = (20, 25, 34), (55, 64, 80), (80, 89, 105), (36, 42, 54)
+SKY, GROUND, GRID = (20, 25, 34), (55, 64, 80), (80, 89, 105)
+# The share of the light that a shadow takes.
+SHADOW_DEPTH = 0.35
 # The floor fades out at this many times the radius of the action, but has no more lines than can be told apart.
-FLOOR_REACH, MOST_LINES = 3.2, 60
+FLOOR_REACH, MOST_LINES = 4.2, 60
 # How far a shadow falls along the floor for each metre of height.
 SHADOW_SLOPE = np.array([0.35, 0.6])
 TRAIL_S = 3.0
@@ -97,8 +99,8 @@ class Scene:
         flat = outlines(centres[..., :2] + centres[..., 2:] * SHADOW_SLOPE, radii)
         shapes = self._project(np.pad(flat, ((0, 0), (0, 0), (0, 1))))[0]
         shapes, shaded = shapes[np.isfinite(shapes).all((1, 2))], picture.copy()
-        fill(shaded, shapes, [SHADOW] * len(shapes))
-        cv2.min(picture, shaded, picture)  # a shadow must not light the floor where that has faded
+        fill(shaded, shapes, [(0, 0, 0)] * len(shapes))
+        cv2.addWeighted(picture, 1 - SHADOW_DEPTH, shaded, SHADOW_DEPTH, 0, picture)
 
     def _trail(self, row: int) -> np.ndarray:
         """Return the (P, 2) pixels of the floor under a person's latest unbroken stretch of frames."""

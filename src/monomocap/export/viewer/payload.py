@@ -22,7 +22,8 @@ LEAST_RANGE_M_S, LEAST_RANGE_DEG = 1, 20
 
 def payload(capture: Capture) -> dict[str, Any]:
     """Return the facts and the packed tables that `web/capture.js` reads."""
-    capture = capture[np.lexsort((capture.frame, capture.person))]
+    order = np.lexsort((capture.frame, capture.person))
+    capture = capture[order[np.isfinite(roots(capture)[order]).all(1)]]
     root, (target, framings) = roots(capture), stage(capture)
     angles = _angles(capture)
     to_world = capture.world_to_camera[:, :3, :3].swapaxes(1, 2)

@@ -11,7 +11,7 @@ const ANY_DIRECTION = new Vector3(0.53, 0.84, 0.11);
 
 const bubbleMaterial = new ShaderMaterial({
   transparent: true,
-  depthWrite: false,
+  depthTest: false, // a bubble smaller than its limb must still show
   vertexShader: `
     varying vec3 tint, facing, sight;
     void main() {
@@ -25,7 +25,7 @@ const bubbleMaterial = new ShaderMaterial({
     varying vec3 tint, facing, sight;
     void main() {
       float rim = 1.0 - abs(dot(normalize(facing), normalize(sight)));
-      gl_FragColor = vec4(mix(tint, vec3(1.0), 0.15), 0.04 + 0.45 * rim * rim * rim);
+      gl_FragColor = vec4(mix(tint, vec3(1.0), 0.35), 0.07 + 0.7 * rim * rim);
       #include <colorspace_fragment>
     }`,
 });

@@ -3,6 +3,8 @@ import { bytesOf } from "columns";
 
 // The range of speeds that browsers accept.
 const [SLOWEST, FASTEST] = [1 / 16, 16];
+// Browsers and containers round timestamps by less than this.
+const ROUNDING_SECONDS = 0.001;
 
 export class Video {
   /** The frame of the capture that is on the screen, which lags behind the player while seeking. */
@@ -17,8 +19,7 @@ export class Video {
     this.toVideo = (time) => time * scale - offset;
     const toCapture = (seconds) => (seconds + offset) / scale;
     const presented = (seconds) => {
-      // A quarter of a frame absorbs the rounding of timestamps.
-      this.frame = capture.frameAt(toCapture(seconds) + 0.25 / capture.fps);
+      this.frame = capture.frameAt(toCapture(seconds + ROUNDING_SECONDS));
       player.redraw();
     };
     const watch = () => element.requestVideoFrameCallback((_, { mediaTime }) => (presented(mediaTime), watch()));

@@ -1,0 +1,89 @@
+"""What the viewer's files hold. test_viewer_browser.py drives the page."""
+
+import base64
+import html
+import io
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from counting_clips import capture_of, write_clip
+from figures import make_capture, walker
+from monomocap.export.viewer import media, notebook_html, write_viewer
+from monomocap.export.viewer.page import WEB
+
+TIMES = np.arange(30) / 25
+
+
+def data_in(page):
+    return json.loads(re.search(r'id="capture">(.*?)</script>', page.read_text("utf-8"))[1])
+
+
+def footage_in(page):
+    return av.open(io.BytesIO(base64.b64decode(data_in(page)["video"]["data"])))
+
+
+def test_the_page_names_the_source_but_neither_its_folders_nor_its_place(tmp_path):
+    (tmp_path / "private").mkdir()
+    clip = write_clip(tmp_path / "private" / "walk.mp4", TIMES)
+    page = tmp_path / "out" / "viewer.html"
+    write_viewer(capture_of(clip, TIMES, options={"camera": str(clip.parent / "lens.toml")}), page)
+    assert "<h1>walk.mp4</h1>" in page.read_text("utf-8")
+    assert "private" not in page.read_text("utf-8")
+    assert "location" in av.open(str(clip)).metadata
+    assert "location" not in footage_in(page).metadata
+    assert list(page.parent.iterdir()) == [page]
+
+
+def test_a_source_on_windows_is_named_without_its_folders():
+    assert "Users" not in notebook_html(capture_of(r"C:\Users\me\walk.mp4", TIMES))
+
+
+def test_playable_footage_is_copied_and_only_around_the_captured_stretch(tmp_path):
+    clip = write_clip(tmp_path / "walk.mov", TIMES)
+    write_viewer(capture_of(clip, TIMES[10:14]), tmp_path / "viewer.html")
+    own, copied = (
+        [bytes(packet) for packet in file.demux() if packet.size]
+        for file in (av.open(str(clip)), footage_in(tmp_path / "viewer.html"))
+    )
+    assert 4 <= len(copied) < 12
+    assert set(copied) <= set(own)
+
+
+def test_footage_too_large_to_copy_becomes_a_small_preview(tmp_path, monkeypatch):
+    monkeypatch.setattr(media, "COPY_BYTES", 10)
+    clip = write_clip(tmp_path / "walk.mp4", TIMES[:3], size=(1280, 720))
+    write_viewer(capture_of(clip, TIMES[:3]), tmp_path / "viewer.html")
+    assert [frame.width for frame in footage_in(tmp_path / "viewer.html").decode()] == [640] * 3
+
+
+@pytest.mark.parametrize("source", ["gone.mp4", "keypoints.json", "notes.mp4"])
+def test_a_source_without_pixels_gives_a_page_without_footage(tmp_path, source):
+    for name in ("keypoints.json", "notes.mp4"):
+        (tmp_path / name).write_text("{}")
+    write_viewer(capture_of(tmp_path / source, TIMES), tmp_path / "viewer.html")
+    assert "video" not in data_in(tmp_path / "viewer.html")
+
+
+def test_a_row_takes_a_third_of_the_room_that_its_positions_do_in_memory(tmp_path):
+    times = np.arange(900) / 30
+    capture = make_capture([walker(times, phase=0.1), walker(times, heading_deg=10)], times)
+    write_viewer(capture, tmp_path / "viewer.html")
+    assert len(json.dumps(data_in(tmp_path / "viewer.html"))) < capture.positions.nbytes / 3
+
+
+def test_the_notebook_gets_one_frame_that_no_name_can_break_out_of():
+    capture = replace(make_capture(), metadata={"source": '"><b>.mp4'})
+    (document,) = re.fullmatch(r'<iframe [^<>]*srcdoc="([^"<>]*)"></iframe>', notebook_html(capture)).groups()
+    assert "<h1>&quot;&gt;&lt;b&gt;.mp4</h1>" in html.unescape(document)
+
+
+def test_the_bundle_is_the_pinned_three_with_its_licence():
+    pinned = json.loads((Path(__file__).parents[2] / "viewer" / "package.json").read_text())["dependencies"]["three"]
+    licence = (WEB / "vendor" / "three.LICENSE").read_text("utf-8")
+    assert (WEB / "vendor" / "three.js").read_text("utf-8").startswith(f"/*! three.js {pinned}\n\n{licence}")
