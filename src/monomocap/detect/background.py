@@ -6,10 +6,13 @@ and a pan too slow to see between two frames is still seen. Lengths here are pix
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import accumulate
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
+from monomocap.core.rows import groups
 from monomocap.detect.cuts import alignments, likeness, picture_area
 
 # Enough to follow the background to a fiftieth of a degree, in a millisecond or two.
@@ -27,8 +30,9 @@ MISMATCH = 0.6
 STILL_PX = 0.35
 # Below this the median of all fixed corners is noise, and is not carried over to the next key frame.
 NOISE_PX = 0.08
-# The camera is still while the fixed corners are this many of those that agree on any motion.
-STILL_SHARE = 0.5
+# The camera is still while the fixed corners are this share of those that agree on any motion: more than captions
+# cover, and less than a crowd or a treadmill leaves free.
+STILL_SHARE = 0.35
 # Room for lens distortion and rolling shutter, which no homography describes.
 INLIER_PX = 1.0
 # A homography has eight unknowns; with fewer corners than this, chance explains them as well.
@@ -36,9 +40,13 @@ LEAST_CORNERS = 12
 # The key frame is renewed when fewer than this share of its corners still serve.
 KEY_SHARE = 0.6
 # Parallax is read this far up the corners' errors: above the scenery that fits, below the passers-by.
-PARALLAX_QUANTILE = 0.7
+PARALLAX_QUANTILE = 0.87
+# A corner and the ring of cells around it.
+NEIGHBOURS = 9
 # Hair, clothes and hands reach this share of a person's size beyond the joints.
 BODY_MARGIN = 0.12
+# A shot that never moves further than this (a fifth of a degree) was filmed from a tripod that someone touched.
+BUMP_PX = 1.5
 # At a cut, less than this share of the picture carries on, and much less than in the frames just before.
 CUT_LIKENESS = 0.3
 CUT_DROP = 0.45
@@ -54,7 +62,8 @@ class _KeyFrame:
     """(N,) mean absolute detail around each corner."""
     to_latest: np.ndarray
     """(3, 3) homography to the latest frame, as it was reported."""
-    age: int = 0
+    unexplained: float = 0.0
+    """The parallax reported since this frame."""
 
 
 class Background:
@@ -64,8 +73,9 @@ class Background:
         self._grey: np.ndarray | None = None
         self._recent_likeness = deque([1.0], maxlen=2)
         self._key: _KeyFrame | None = None
-        self._steps: list[np.ndarray | None] = []
+        self._steps: dict[int, np.ndarray] = {}
         self._parallax: list[float] = []
+        self._cuts: list[int] = []
         self._to_small = np.eye(3)
 
     def is_cut(self, image: np.ndarray) -> bool:
@@ -78,6 +88,7 @@ class Background:
         self._recent_likeness.append(alike)
         if cut:
             self._key = None
+            self._cuts.append(len(self._parallax))
         return cut
 
     def update(self, image: np.ndarray, people_keypoints: np.ndarray) -> None:
@@ -91,21 +102,29 @@ class Background:
         free = _scenery(grey.shape, people_keypoints[..., :2] * scale)
         step, parallax, lag, serving = None, 0.0, np.zeros(2), 0.0
         if key is not None and len(key.corners) >= LEAST_CORNERS:
-            key.age += 1
             step, parallax, lag, serving = _measure(key, grey, detail, free)
-        self._steps.append(step)
+        if step is not None:
+            self._steps[len(self._parallax)] = step / np.cbrt(np.linalg.det(step))
         self._parallax.append(parallax / scale[0])
         if serving < KEY_SHARE:
             self._key = _key_frame(grey, detail, free, lag)
 
     def result(self) -> tuple[np.ndarray, np.ndarray]:
         """Return (T, 3, 3) homographies from the frame before and (T,) parallax, in the full image's pixels."""
-        homographies = np.tile(np.eye(3), (len(self._steps), 1, 1))
-        to_full = np.linalg.inv(self._to_small)
-        for frame, step in enumerate(self._steps):
-            if step is not None:
-                homographies[frame] = to_full @ step @ self._to_small / np.cbrt(np.linalg.det(step))
-        return homographies, np.array(self._parallax, np.float32)
+        parallax = np.array(self._parallax, np.float32)
+        homographies = np.tile(np.eye(3), (len(parallax), 1, 1))
+        moving, steps = np.array(list(self._steps), int), np.reshape(list(self._steps.values()), (-1, 3, 3))
+        for _, rows in groups(np.searchsorted(self._cuts, moving, "right")):
+            if self._leaves_its_place(steps[rows]):
+                homographies[moving[rows]] = np.linalg.inv(self._to_small) @ steps[rows] @ self._to_small
+            else:
+                parallax[moving[rows]] = 0
+        return homographies, parallax
+
+    def _leaves_its_place(self, steps: np.ndarray) -> bool:
+        start = np.array([(0.2, 0.2), (0.2, 0.8), (0.8, 0.2), (0.8, 0.8)]) * np.shape(self._grey)[::-1]
+        places = accumulate(steps, lambda points, step: _moved(step, points), initial=start)
+        return any(np.hypot(*(points - start).T).mean() > BUMP_PX for points in places)
 
 
 def _small_grey(image: np.ndarray) -> np.ndarray:
@@ -195,6 +214,12 @@ def _fit(corners: np.ndarray, places: np.ndarray) -> tuple[np.ndarray | None, in
     return homography, int(inliers.sum())
 
 
+def _unexplained(corners: np.ndarray, errors: np.ndarray) -> float:
+    """Measure the (M, 2) errors that neighbouring corners share, as a nearer surface's do and stray matches do not."""
+    _, neighbours = KDTree(corners).query(corners, NEIGHBOURS)
+    return float(np.quantile(np.hypot(*np.median(errors[neighbours], 1).T), PARALLAX_QUANTILE))
+
+
 def _measure(
     key: _KeyFrame, grey: np.ndarray, detail: np.ndarray, free: np.ndarray
 ) -> tuple[np.ndarray | None, float, np.ndarray, float]:
@@ -212,7 +237,7 @@ def _measure(
     homography, agreeing = _fit(corners, places)
     if fixed.sum() >= max(STILL_SHARE * agreeing, LEAST_CORNERS / 3):
         near = np.hypot(*shifts.T) < INLIER_PX
-        return None, 0.0, np.median(shifts[near], 0), near.sum() / len(key.corners)
+        return None, 0.0, np.median(shifts[fixed], 0), near.sum() / len(key.corners)
 
     guesses = alignments(key.grey, grey)
     while agreeing < sought / 3 and (guess := next(guesses, None)) is not None:
@@ -221,6 +246,12 @@ def _measure(
             (corners, places), (homography, agreeing) = pairs, fit
     if homography is None:
         return None, 0.0, np.zeros(2), 0.0
-    key.to_latest = homography
-    unexplained = np.quantile(np.hypot(*(places - _moved(homography, corners)).T), PARALLAX_QUANTILE)
-    return homography @ np.linalg.inv(before), unexplained / key.age, np.zeros(2), agreeing / len(key.corners)
+    # After a leap, corners on floorboards or tiles may have caught hold of their neighbours.
+    if np.median(np.hypot(*(places - _moved(before, corners)).T)) > WINDOW_PX / 2:
+        pairs = _follow(key, homography, detail, free)[:2]
+        if (fit := _fit(*pairs))[0] is not None:
+            (corners, places), (homography, agreeing) = pairs, fit
+    # Parallax grows with the distance from the key frame and noise does not, so only the growth is reported.
+    parallax = max(_unexplained(corners, places - _moved(homography, corners)) - key.unexplained, 0)
+    key.to_latest, key.unexplained = homography, key.unexplained + parallax
+    return homography @ np.linalg.inv(before), parallax, np.zeros(2), agreeing / len(key.corners)

@@ -12,7 +12,7 @@ BLOCK_PX = 8
 BLANK_CONTRAST = 3.0
 BLANK_DIFFERENCE = 12.0
 # The vote of a blank block: enough that a dancer before a bare wall is no cut.
-BLANK_WEIGHT = 0.3
+BLANK_WEIGHT = 0.15
 # Blocks of unrelated pictures seldom correlate this well, and those of one scene nearly always do.
 BLOCK_CORRELATION = 0.8
 # When this share of the blocks agrees there is no cut, and no need to look for a better alignment.

@@ -59,7 +59,8 @@ def _read_fields(text: str) -> dict[str, np.ndarray | str]:
     """Return the top-level entries by simplified name: text as it is, numbers and matrices as flat arrays."""
     text = text.lstrip()
     if not text.startswith(("<", "{", "%YAML")):
-        text = f"%YAML:1.0\n{text}"
+        # ROS leaves out the header, and names cameras by serial numbers that OpenCV takes for broken numbers.
+        text = "%YAML:1.0\n" + re.sub(r"(?m)^camera_name:.*", "", text)
     storage = cv2.FileStorage()
     try:
         storage.open(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)

@@ -16,7 +16,7 @@ def _openpose(document: Any) -> list[Any] | None:
     if not isinstance(document, dict) or "people" not in document:
         return None
     # Version 1.0 has no suffix. Pose2Sim keeps the place of someone absent with an empty entry.
-    return [each.get("pose_keypoints_2d") or each.get("pose_keypoints") for each in document["people"]]
+    return [each.get("pose_keypoints") or each["pose_keypoints_2d"] for each in document["people"] if each]
 
 
 def _openpifpaf(document: Any) -> list[Any] | None:

@@ -36,6 +36,7 @@ class Video:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.cut_short_s: float | None = None
         with self._opened() as (container, stream):
             first = next(self._decoded(container, stream), None)
             if first is None:
@@ -50,7 +51,9 @@ class Video:
             self.image_size = self._stored_size[::-1] if self._transposed else self._stored_size
             self.frame_count: int | None = stream.frames or None
             self.duration_s = _stated_duration_s(container, stream)
-            self.cut_short_s = self._cut_short_s(container, stream)
+            if (stop_s := self._data_stop_s(container, stream)) is not None:
+                # Frames are stored out of order, so the last few before the cut have gaps.
+                self.cut_short_s = max(stop_s - self._origin_s - SHORTFALL_FRAMES / self.rate, 0)
 
     def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[tuple[float, np.ndarray]]:
         """Yield the time and (H, W, 3) RGB of each frame from `start_s` up to, but not including, `end_s`."""
@@ -86,6 +89,8 @@ class Video:
     def _decoded(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         latest = None
         for packet in container.demux(stream):
+            if packet.is_corrupt and self.cut_short_s is not None:
+                continue
             try:
                 for latest in packet.decode():
                     yield latest
@@ -126,12 +131,12 @@ class Video:
             image = cv2.flip(image, -1 if self._flip_x and self._flip_y else int(self._flip_x))
         return np.ascontiguousarray(image)
 
-    def _cut_short_s(self, container: InputContainer, stream: av.VideoStream) -> float | None:
+    def _data_stop_s(self, container: InputContainer, stream: av.VideoStream) -> float | None:
         """Return the time at which the data stop, if the header promises more."""
-        if _is_mp4(container):
+        if "mp4" in container.format.name:
             size = self.path.stat().st_size
             lost = next((entry for entry in stream.index_entries if entry.pos + entry.size > size), None)
-            return None if lost is None else max(float(lost.timestamp * (stream.time_base or 0)) - self._origin_s, 0)
+            return None if lost is None else float(lost.timestamp * (stream.time_base or 0))
         if self.duration_s is None:
             return None
         whole_s = self.duration_s - SHORTFALL_FRAMES / self.rate
@@ -140,11 +145,7 @@ class Video:
             with self._opened() as (container, _):
                 if (reached_s := _last_packet_s(container, target_s)) >= whole_s:
                     return None
-        return max(reached_s - self._origin_s, 0)
-
-
-def _is_mp4(container: InputContainer) -> bool:
-    return "mp4" in container.format.name
+        return reached_s
 
 
 def _why_unreadable(path: Path, error: av.FFmpegError) -> str:

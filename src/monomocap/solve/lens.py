@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
 
 from monomocap.core.camera import Camera, CameraPath
 from monomocap.core.errors import InputError
 from monomocap.core.keypoints import Keypoints
 from monomocap.core.rows import frame_rate, groups
-from monomocap.solve.rotation import find_rotations, find_zoom, fit_turns, is_moving, log_scale, warped_grid
+from monomocap.solve.parallax import false_turns, find_travel
+from monomocap.solve.rotation import find_rotations, find_zoom, fit_turns, is_moving, log_scale
 
 # Phones film across 60 to 75 degrees, webcams a little more, and cameras with a zoom lens usually less.
 GUESSED_FOV_DEG = 62.0
@@ -18,7 +18,7 @@ GUESS_SPREAD = 0.28
 # Tags are rounded to a millimetre, and stabilisation crops up to a tenth of the picture without saying so.
 METADATA_SPREAD = 0.06
 # Distortion and rolling shutter bias a pan's evidence by about this much, however consistent it is.
-PAN_SPREAD = 0.08
+PAN_SPREAD = 0.1
 
 # A pan shows the lens by the way it stretches the picture, once that has moved by this share of its longer side.
 SWEEP_LENGTH = 0.1
@@ -33,13 +33,6 @@ FOCAL_CONTRAST = 0.22
 LEAST_MISS = 3e-4
 # Sweeps that scatter by more than this, in the logarithm of the focal length, saw something other than a pan.
 SWEEP_SCATTER = 0.12
-
-# Travel is judged over about a stride.
-TRAVEL_WINDOW_S = 1.0
-# Parallax, in longer sides a second, above the tracker's noise and a standing hand's sway,
-LEAST_PARALLAX = 0.004
-# and above what an ordinary lens's distortion leaves of the picture's own motion.
-DISTORTION_SHARE = 0.03
 
 
 def find_camera_path(keypoints: Keypoints, camera: Camera | None = None, fov: float | None = None) -> CameraPath:
@@ -62,14 +55,15 @@ def find_camera_path(keypoints: Keypoints, camera: Camera | None = None, fov: fl
     rate = frame_rate(keypoints.timestamps)
 
     for rows in shots:
-        path.may_travel[rows] = _travelling(steps[rows], parallax[rows], size, rate)
+        path.may_travel[rows] = find_travel(steps[rows], parallax[rows], size, rate)
         # Walking forwards enlarges the picture too.
         scale_steps = np.where(path.may_travel[rows], 0, log_scale(steps[rows], path.camera.intrinsics[:2, 2]))
         path.zoom[rows] = find_zoom(scale_steps, rate)
     if path.lens_source == "guess":
         path = _with_pan_lens(path, steps, shots)
     for rows in shots:
-        path.steady_to_camera[rows] = find_rotations(steps[rows], path.camera, path.zoom[rows])
+        excess = false_turns(steps[rows], path.may_travel[rows], path.camera, path.zoom[rows], rate)
+        path.steady_to_camera[rows] = find_rotations(steps[rows], path.camera, path.zoom[rows], excess)
     return path
 
 
@@ -82,20 +76,6 @@ def _stated_lens(keypoints: Keypoints, camera: Camera | None, fov: float | None)
     if isinstance(tagged := keypoints.metadata.get("fov_deg"), int | float):
         return CameraPath.still(Camera.from_fov(tagged, size), frames, "metadata", METADATA_SPREAD)
     return CameraPath.still(Camera.from_fov(GUESSED_FOV_DEG, size), frames, "guess", GUESS_SPREAD)
-
-
-def _displacement(homographies: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Return how far (N, 3, 3) homographies move the picture: (N,) shares of its longer side."""
-    before, after = warped_grid(homographies, size)
-    return np.linalg.norm(after - before, axis=-1).mean(-1) / max(size)
-
-
-def _travelling(steps: np.ndarray, parallax: np.ndarray, size: tuple[int, int], rate: float) -> np.ndarray:
-    """Return (T,) where one shot's parallax is more than a camera on a fixed point would show."""
-    window = max(round(TRAVEL_WINDOW_S * rate), 1)
-    speed = uniform_filter1d(_displacement(steps, size), window) * rate
-    travelling = median_filter(parallax, window) / max(size) * rate > LEAST_PARALLAX + DISTORTION_SHARE * speed
-    return maximum_filter1d(travelling, window)
 
 
 def _sweeps(steps: np.ndarray, travelling: np.ndarray, size: tuple[int, int]) -> list[tuple[int, np.ndarray]]:

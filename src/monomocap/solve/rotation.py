@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
+from scipy.spatial.transform import Rotation
 
 from monomocap.core.camera import Camera, CameraPath
 from monomocap.core.rows import runs
@@ -72,14 +73,17 @@ def fit_turns(
     return turns, np.sqrt(np.square(miss).sum(-1).mean(-1)) * camera.focal_px * zoom_after
 
 
-def find_rotations(steps: np.ndarray, camera: Camera, zoom: np.ndarray) -> np.ndarray:
-    """Turn one shot's (T, 3, 3) steps, the first of them the identity, into rotations from its first frame."""
+def find_rotations(steps: np.ndarray, camera: Camera, zoom: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """Turn one shot's (T, 3, 3) steps, the first of them the identity, into rotations from its first frame.
+
+    `excess` holds the (T, 3) rotation vectors by which each step's turn is known to be too large.
+    """
     moving = is_moving(steps)
     frames = np.flatnonzero(moving)
     # Scale that is no zoom is taken out too, or it would leak into the turn of an off-centre lens.
     zoom_after = zoom[frames - 1] * np.exp(log_scale(steps[frames], camera.intrinsics[:2, 2]))
     turns, _ = fit_turns(steps[frames], camera, zoom[frames - 1], zoom_after)
     chain = [np.eye(3)]
-    for turn in turns:
+    for turn in Rotation.from_rotvec(-excess[frames]).as_matrix() @ turns:
         chain.append(turn @ chain[-1])
     return np.array(chain)[np.cumsum(moving)]
