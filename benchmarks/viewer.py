@@ -14,10 +14,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from figures import make_capture, walker
 from playwright.sync_api import sync_playwright
 from scipy.ndimage import gaussian_filter1d
 
-from figures import make_capture, walker
 from monomocap.core import Capture
 from monomocap.export.viewer import write_viewer
 

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import av
 import numpy as np
-
 from figures import make_capture
 
 SIZE = (160, 90)
@@ -24,7 +23,7 @@ def write_clip(path, times, codec="libx264", size=SIZE, rotation=0):
     """Write frames at (T,) seconds, with reordered frames and several key frames as cameras do."""
     with av.open(str(path), "w") as container:
         container.metadata["location"] = "+48.8577+002.2950/"
-        stream = container.add_stream(codec, 25, {"g": "8", "bf": "2", "sc_threshold": "1000000000", "qmax": "4"})
+        stream = container.add_stream(codec, 25, {"g": "8", "bf": "2", "sc_threshold": "1000000000", "b": "2M"})
         stream.width, stream.height = size
         if path.suffix != ".avi":
             stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)

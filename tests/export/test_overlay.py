@@ -3,10 +3,10 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
-from PIL import Image
-
 from counting_clips import capture_of, number_of, numbered, write_clip
 from figures import CAMERA, make_capture
+from PIL import Image
+
 from monomocap.core import BODY, InputError
 from monomocap.export.overlay import write_overlay
 from monomocap.export.palette import person_colour

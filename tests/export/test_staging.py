@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 import numpy as np
-
 from figures import make_capture, walker
+
 from monomocap.export.staging import stage, view_axes
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-
 from counting_clips import capture_of, write_clip
 from figures import make_capture, walker
+
 from monomocap.export.viewer import media, notebook_html, write_viewer
 from monomocap.export.viewer.page import WEB
 

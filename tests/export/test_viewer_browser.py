@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
-
 from counting_clips import capture_of, number_of, numbered, write_clip
 from figures import make_capture, two_walkers, world_to_camera
+from PIL import Image
+
 from monomocap.export.measure import joint_angles
 from monomocap.export.palette import person_colour
 from monomocap.export.viewer import media, notebook_html, write_viewer
@@ -119,13 +119,23 @@ def test_a_user_plays_scrubs_and_chooses_a_person(browser, tmp_path):
         until(page, f"panes.stage.figures.bubbles.count === {len(capture.joint_names)}")
 
 
-@pytest.mark.parametrize(("name", "codec"), [("copied.mp4", "libx264"), ("previewed.avi", "mpeg4")])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("h264.mp4", "libx264"), ("vp9.mp4", "libvpx-vp9"), ("previewed.avi", "mpeg4")]
+)
 def test_the_footage_shows_the_very_frame_of_a_late_part_of_slow_motion(browser, tmp_path, name, codec):
     capture = capture_of(write_clip(tmp_path / name, TIMES, codec), TIMES[11:] / 4, time_scale=4)
     path = written(capture, tmp_path)
     (tmp_path / name).unlink()
     with opened(browser, path) as page:
         assert [frame_on_screen(page, frame) for frame in (0, 1, 18, 7)] == [11, 12, 29, 18]
+
+
+def test_playing_starts_again_after_the_last_frame(browser, tmp_path):
+    capture = capture_of(write_clip(tmp_path / "walk.mp4", TIMES), TIMES[11:])
+    with opened(browser, written(capture, tmp_path)) as page:
+        assert frame_on_screen(page, 17) == 28
+        page.keyboard.press("Space")
+        until(page, "player.playing && player.frame > 0 && player.frame < 17 && panes.footage.picture.frame < 17")
 
 
 def test_a_phones_sideways_footage_is_upright(browser, tmp_path):

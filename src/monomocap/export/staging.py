@@ -7,15 +7,17 @@ import numpy as np
 from monomocap.core import BODY, Capture
 from monomocap.core.rows import groups
 from monomocap.core.skeleton import both
+from monomocap.export.measure import UP
 
-UP = np.array([0.0, 0.0, 1.0])
 FACE = ("nose", *both("ear"))
+# Most detectors lack these joints, so a line to one counts as seen if its start was.
+RARELY_DETECTED = ("spine", "head_top")
 # The eye is beside and above the recording camera: near enough to match the footage, far enough to show depth.
 TURN_RAD, RISE_RAD = np.radians([26, 19])
 # The eye's distance in radii of the action, which gives the perspective of a portrait lens.
 EYE_RADII = 4.0
 # People further than this many times the usual distance are background, and may fall outside the view.
-BACKGROUND_DISTANCES = 1.8
+BACKGROUND_DISTANCES = 2.4
 # Action within this radius is shown from one place. The view follows wider action, smoothed over `FOLLOW_S`.
 STILL_RADIUS_M = 5.0
 FOLLOW_S = 2.0
@@ -60,10 +62,11 @@ def shot_numbers(capture: Capture) -> np.ndarray:
     return np.cumsum(np.diff(capture.shot, prepend=capture.shot[:1]) != 0)
 
 
-def drawn_bones(capture: Capture) -> list[tuple[int, int]]:
-    """Return the pairs of the capture's joints that a line joins in a picture; the face is only dots."""
+def drawn_bones(capture: Capture) -> list[list[int]]:
+    """Return each line of a skeleton as its two joints and the joint that says if it was seen. The face is dots."""
     place = {name: index for index, name in enumerate(capture.joint_names)}
-    return [(place[a], place[b]) for a, b in BODY.edges if a in place and b in place and b not in FACE]
+    edges = [(a, b) for a, b in BODY.edges if a in place and b in place and b not in FACE]
+    return [[place[a], place[b], place[a if b in RARELY_DETECTED else b]] for a, b in edges]
 
 
 def view_axes(eye: np.ndarray) -> np.ndarray:

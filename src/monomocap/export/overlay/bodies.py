@@ -11,7 +11,7 @@ from monomocap.export.overlay.pen import SHIFT, Colour, fixed_point
 # The stature of the figure that the radii below describe.
 STATURE_M = 1.7
 # From a part's rim to its highlight: the share of its radius, its brightness, and how much white is mixed in.
-LAYERS = np.array([[1, 0.62, 0], [0.86, 0.76, 0], [0.7, 0.88, 0], [0.52, 0.98, 0.02], [0.3, 1, 0.12]])
+LAYERS = np.array([[1, 0.66, 0], [0.9, 0.75, 0], [0.78, 0.83, 0], [0.64, 0.9, 0], [0.48, 0.97, 0], [0.28, 1, 0.06]])
 # Brighter layers move this way in the picture, by the radius that they lose.
 TOWARDS_LIGHT = np.array([-0.45, -0.45])
 INFERRED = np.array([163, 171, 184])

@@ -44,7 +44,11 @@ def tag(picture: np.ndarray, points: np.ndarray, person: int, colour: Colour, no
     radius = TAG_RADIUS_PX
     badge = max(number_px - radius, 0)
     length = badge + (note_px + radius if note else 0)
-    x, y = inside[inside[:, 1].argmin()].astype(int).tolist()
+    # The highest joints count most, but the tag would jump if it sat on the single highest.
+    x, y = (
+        round(np.average(inside[:, 0], weights=(inside[:, 1].max() + 1 - inside[:, 1]) ** 4)),
+        int(inside[:, 1].min()),
+    )
     x, y = min(max(x - length // 2, radius), width - length - radius), max(y - 2 * radius, radius)
     cv2.line(picture, (x, y), (x + length, y), BACKGROUND, 2 * radius, cv2.LINE_AA)
     cv2.line(picture, (x, y), (x + badge, y), colour, 2 * radius - 4, cv2.LINE_AA)

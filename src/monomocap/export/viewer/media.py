@@ -1,4 +1,4 @@
-"""Giving the page footage that any browser plays, at the least cost: the source's own packets, or a small preview."""
+"""Giving the page footage that browsers play, at the least cost: the source's own packets, or a small preview."""
 
 import base64
 from contextlib import suppress
@@ -21,8 +21,8 @@ COPY_BYTES = 500 * 2**20
 PREVIEW_SIDE_PX, PHOTO_SIDE_PX = 640, 1280
 # The quickest encoding, with a key frame so often that scrubbing keeps up.
 PREVIEW_X264 = {"preset": "ultrafast", "crf": "28", "g": "30"}
-# What every browser decodes: eight bits, with colour at half resolution.
-PLAYABLE_PIXELS = ("yuv420p", "yuvj420p")
+# What browsers decode without special hardware: two codecs, in eight bits with colour at half resolution.
+PLAYABLE = (("h264", "yuv420p"), ("h264", "yuvj420p"), ("vp9", "yuv420p"))
 
 
 def attach_footage(capture: Capture, video: Path | None, page: Path) -> dict[str, Any]:
@@ -47,14 +47,14 @@ def attach_footage(capture: Capture, video: Path | None, page: Path) -> dict[str
 
 
 def _copy(source: Source, path: Path) -> float | None:
-    """Copy the captured stretch of an H.264 MP4 or MOV, without sound or tags such as the place.
+    """Copy the captured stretch of an MP4 or MOV, without sound or tags such as the place.
 
     Return the source's time at which the copy starts, or None if the source is not fit to be copied.
     """
     with av.open(f"file:{source.path}", metadata_errors="replace") as container:
         stream = container.streams.video[0]
         codec, tick_s, origin = stream.codec_context, float(stream.time_base or 0), stream.start_time or 0
-        if "mp4" not in container.format.name or codec.name != "h264" or codec.pix_fmt not in PLAYABLE_PIXELS:
+        if "mp4" not in container.format.name or (codec.name, codec.pix_fmt) not in PLAYABLE:
             return None
         first, last = (origin + round(seconds / tick_s) for seconds in source.timestamps[[0, -1]])
         if sum(entry.size for entry in stream.index_entries if first <= entry.timestamp <= last) > COPY_BYTES:

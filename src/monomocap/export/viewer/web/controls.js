@@ -53,6 +53,7 @@ export function connectControls(player, resetView) {
   return () => {
     for (const button of views) button.ariaPressed = button.dataset.view === player.view;
     for (const button of layers) button.ariaPressed = player.layers[button.dataset.layer];
+    byId("range-key").hidden = !player.chosen && !player.layers.uncertainty;
     byId("play").ariaLabel = player.playing ? "Pause" : "Play";
     if (Number(rate.value) !== player.rate) rate.value = player.rate;
     write(byId("time"), clock(player.time, 2));

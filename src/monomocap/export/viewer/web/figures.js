@@ -1,5 +1,14 @@
 // Draws everyone in a frame as solid figures: one instanced mesh a body part, whatever the number of people.
-import { Color, Group, InstancedMesh, Matrix4, MeshStandardMaterial, ShaderMaterial, SphereGeometry, Vector3 } from "three";
+import {
+  Color,
+  Group,
+  InstancedMesh,
+  Matrix4,
+  MeshStandardMaterial,
+  ShaderMaterial,
+  SphereGeometry,
+  Vector3,
+} from "three";
 import { PARTS, STATURE } from "mannequin";
 
 const INFERRED = new Color("#a3abb8");
@@ -43,14 +52,16 @@ export class Figures extends Group {
       return mesh;
     };
     const indices = (names = []) => names.map((name) => capture.joints.indexOf(name));
-    this.parts = PARTS.filter((part) => !indices([part.from, part.to, part.across ?? []].flat()).includes(-1)).map((part) => ({
-      from: indices(part.from),
-      to: indices(part.to),
-      across: indices(part.across),
-      seen: indices(part.seen).filter((joint) => joint >= 0),
-      shade: part.shade ?? 1,
-      mesh: instanced(part.shape, skin, 1),
-    }));
+    this.parts = PARTS.filter((part) => !indices([part.from, part.to, part.across ?? []].flat()).includes(-1)).map(
+      (part) => ({
+        from: indices(part.from),
+        to: indices(part.to),
+        across: indices(part.across),
+        seen: indices(part.seen).filter((joint) => joint >= 0),
+        shade: part.shade ?? 1,
+        mesh: instanced(part.shape, skin, 1),
+      }),
+    );
     const covered = new Set(this.parts.flatMap((part) => [...part.from, ...part.to, ...part.seen]));
     this.loose = [...capture.joints.keys()].filter((joint) => !covered.has(joint));
     const sphere = new SphereGeometry(1, 20, 14);
@@ -67,7 +78,10 @@ export class Figures extends Group {
       const size = person.height / STATURE || 1;
       const own = new Color(person.colour);
       const tint = (joints, shade = 1) =>
-        colour.copy(own).lerp(INFERRED, joints.some((joint) => capture.seen(row, joint)) ? 0 : INFERRED_SHARE).multiplyScalar(shade);
+        colour
+          .copy(own)
+          .lerp(INFERRED, joints.some((joint) => capture.seen(row, joint)) ? 0 : INFERRED_SHARE)
+          .multiplyScalar(shade);
       points.forEach((point, joint) => capture.jointAt(row, joint, blend, point));
       for (const part of this.parts) put(part.mesh, placement(part, points, size), tint(part.seen, part.shade));
       for (const joint of this.loose) put(this.balls, ball(points[joint], BALL_RADIUS), tint([joint]));

@@ -1,5 +1,14 @@
 // The floor with its one-metre grid, and the lights that cast shadows on it. Both follow what is being looked at.
-import { DirectionalLight, Group, HemisphereLight, Mesh, PlaneGeometry, ShaderMaterial, ShadowMaterial, Vector3 } from "three";
+import {
+  DirectionalLight,
+  Group,
+  HemisphereLight,
+  Mesh,
+  PlaneGeometry,
+  ShaderMaterial,
+  ShadowMaterial,
+  Vector3,
+} from "three";
 
 // High and from the left of the recording camera, so that shadows fall beside people in the default view.
 const SUNWARDS = new Vector3(-0.35, -0.6, 1).normalize();

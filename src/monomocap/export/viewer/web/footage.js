@@ -22,7 +22,11 @@ export class Footage {
     pickOn(find("canvas"), () => this.shown, player);
     const explain = (text) => Object.assign(find("#footage-note"), { hidden: !text, textContent: text });
     const failed = () => {
-      explain(capture.video.url ? `The footage needs ${decodeURIComponent(capture.video.url)} beside this page, and a browser that plays H.264.` : "This browser does not play H.264.");
+      explain(
+        capture.video.url
+          ? `The footage needs ${decodeURIComponent(capture.video.url)} beside this page, and a browser that can play it.`
+          : "This browser cannot play the footage.",
+      );
       player.redraw();
     };
     if (capture.video) this.video = new Video(player, this.element, failed);
@@ -78,7 +82,8 @@ export class Footage {
     pen.globalAlpha = chosen && chosen !== person ? 0.55 : 1;
     for (const seen of [false, true]) {
       pen.beginPath();
-      for (const [from, to] of capture.bones) if (capture.seen(row, to) === seen) line(pen, points[from], points[to]);
+      for (const [from, to, witness] of capture.bones)
+        if (capture.seen(row, witness) === seen) line(pen, points[from], points[to]);
       pen.setLineDash(seen ? [] : [width, 2 * width]);
       Object.assign(pen, { strokeStyle: `${INK.dark}70`, lineWidth: width + 1.5 }).stroke();
       Object.assign(pen, { strokeStyle: person.colour, lineWidth: seen ? width : 0.7 * width }).stroke();

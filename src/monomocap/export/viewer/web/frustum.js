@@ -1,5 +1,14 @@
 // The recording camera as a small pyramid, with a line down to the floor.
-import { BufferAttribute, BufferGeometry, DoubleSide, Group, LineBasicMaterial, LineSegments, Mesh, MeshBasicMaterial } from "three";
+import {
+  BufferAttribute,
+  BufferGeometry,
+  DoubleSide,
+  Group,
+  LineBasicMaterial,
+  LineSegments,
+  Mesh,
+  MeshBasicMaterial,
+} from "three";
 
 // The length in metres of the pyramid's edges, whatever the zoom.
 const EDGE = 0.5;
@@ -23,9 +32,20 @@ export class Frustum extends Group {
   update(lens) {
     const depth = EDGE / lens.pointAt(0, 0, 1).distanceTo(lens.position);
     const at = ([x, y]) => lens.pointAt(x * lens.width, y * lens.height, depth);
-    const corners = [[0, 0], [1, 0], [1, 1], [0, 1]].map(at);
-    const roof = [[0.38, -0.04], [0.62, -0.04], [0.5, -0.2]].map(at);
-    [lens.position, ...corners, lens.position.clone().setZ(0), ...roof].forEach((point, i) => this.points.setXYZ(i, ...point));
+    const corners = [
+      [0, 0],
+      [1, 0],
+      [1, 1],
+      [0, 1],
+    ].map(at);
+    const roof = [
+      [0.38, -0.04],
+      [0.62, -0.04],
+      [0.5, -0.2],
+    ].map(at);
+    [lens.position, ...corners, lens.position.clone().setZ(0), ...roof].forEach((point, i) =>
+      this.points.setXYZ(i, ...point),
+    );
     this.points.needsUpdate = true;
   }
 }

@@ -28,11 +28,13 @@ export class Inspector {
     const rows = capture.rowsIn(frame);
     const listed = new Map(rows.slice(0, MOST_LISTED).map((row) => [capture.personOf(row), row]));
     for (const [person, entry] of this.#entries) {
-      if (!listed.has(person)) entry.remove(), this.#entries.delete(person);
+      if (!listed.has(person)) (entry.remove(), this.#entries.delete(person));
     }
     [...listed].forEach(([person, row], place) => {
-      if (!this.#entries.has(person)) byId("people").insertBefore(this.#entry(person), byId("people").children[place] ?? null);
-      const figures = `${fixed(person.height, 2)} m · ${fixed(capture.speed[row], 1)} m/s · ${fixed(capture.distance(row), 1)} m`;
+      if (!this.#entries.has(person))
+        byId("people").insertBefore(this.#entry(person), byId("people").children[place] ?? null);
+      const distance = `${fixed(capture.distance(row), 1)} ± ${fixed(capture.distanceUncertainty[row], 1)} m`;
+      const figures = `${fixed(person.height, 2)} m · ${fixed(capture.speed[row], 1)} m/s · ${distance}`;
       write(this.#entries.get(person).lastChild, figures);
     });
     const more = rows.length - listed.size;
@@ -41,7 +43,11 @@ export class Inspector {
   }
 
   #entry(person) {
-    const parts = [element("i", { className: "dot" }), element("span", {}, `Person ${person.number}`), element("small")];
+    const parts = [
+      element("i", { className: "dot" }),
+      element("span", {}, `Person ${person.number}`),
+      element("small"),
+    ];
     const entry = element("button", { onclick: () => this.player.choose(person) }, ...parts);
     entry.style.setProperty("--person", person.colour);
     this.#entries.set(person, entry);

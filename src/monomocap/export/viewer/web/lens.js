@@ -13,7 +13,9 @@ export class Lens {
     [this.fx, this.skew, this.cx, , this.fy, this.cy] = capture.intrinsics.subarray(frame * 6, frame * 6 + 6);
     [this.width, this.height] = capture.imageSize;
     this.distortion = capture.distortion;
-    this.field = this.distortion.some(Boolean) ? FIELD_MARGIN * Math.hypot(this.width, this.height) / this.fx / 2 : Infinity;
+    this.field = this.distortion.some(Boolean)
+      ? (FIELD_MARGIN * Math.hypot(this.width, this.height)) / this.fx / 2
+      : Infinity;
   }
 
   /** Returns the [x, y] pixel of a world point, or null if it cannot be in the picture. */

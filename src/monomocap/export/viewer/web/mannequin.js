@@ -5,46 +5,58 @@ import { LatheGeometry, SplineCurve, Vector2 } from "three";
 export const STATURE = 1.7;
 
 /**
- * Turns [fraction of the bone, radius in metres] stations into a smooth solid along Y with rounded ends.
+ * Makes a smooth solid along Y with rounded ends, which has `radii` in metres `at` fractions of its bone.
  * `length` is the bone's usual length, `depth` its thickness over its width, and `caps` flatten the ends.
  */
-function solid(length, stations, { depth = 1, caps = [1, 1], sides = 18 } = {}) {
-  const cap = ([at, radius], reach, angle) =>
-    new Vector2(radius * Math.cos(angle), at + (reach * radius * Math.sin(angle)) / length);
-  const angles = [1, 2, 3, 4, 5].map((i) => (i * Math.PI) / 10);
-  const outline = [
-    ...angles.map((angle) => cap(stations[0], -caps[0], angle)).reverse(),
-    ...new SplineCurve(stations.map(([at, radius]) => new Vector2(radius, at))).getPoints(stations.length * 2),
-    ...angles.map((angle) => cap(stations.at(-1), caps[1], angle)),
-  ];
-  return new LatheGeometry(outline, sides).scale(1, 1, depth);
+function solid(length, at, radii, depth = 1, caps = [1, 1]) {
+  const stations = at.map((fraction, i) => new Vector2(radii[i], fraction));
+  const cap = ({ x, y }, reach) =>
+    [1, 2, 3, 4, 5].map((step) => {
+      const angle = (step * Math.PI) / 10;
+      return new Vector2(x * Math.cos(angle), y + (reach * x * Math.sin(angle)) / length);
+    });
+  const side = new SplineCurve(stations).getPoints(stations.length * 2);
+  const outline = [...cap(stations[0], -caps[0]).reverse(), ...side, ...cap(stations.at(-1), caps[1])];
+  return new LatheGeometry(outline, 22).scale(1, 1, depth);
 }
 
 /** A band across the front of the head, which shows where it faces. */
-function visor() {
-  const outline = [[0.07, -0.1], [0.079, -0.04], [0.0825, 0.1], [0.0825, 0.24], [0.072, 0.32]];
-  return new LatheGeometry(outline.map((point) => new Vector2(...point)), 14, -1.15, 2.3).scale(1, 1, 1.2);
+function visor(at, radii) {
+  const outline = at.map((fraction, i) => new Vector2(radii[i], fraction));
+  return new LatheGeometry(outline, 14, -1.15, 2.3).scale(1, 1, 1.2);
 }
 
-const both = (part) => [`left_${part}`, `right_${part}`];
-// Local X points to the person's left, so that Z points forwards.
-const leftwards = (part) => both(part).reverse();
-const head = { from: both("ear"), to: ["head_top"], across: leftwards("ear"), seen: ["nose", "head_top", ...both("ear")] };
+const SHAPES = {
+  belly: solid(0.25, [0, 0.3, 0.7, 1], [0.15, 0.146, 0.13, 0.13], 0.7, [0.62, 0.6]),
+  chest: solid(0.24, [0, 0.3, 0.6, 0.8], [0.13, 0.142, 0.156, 0.155], 0.7, [0.6, 0.66]),
+  neck: solid(0.18, [0.1, 0.45, 0.9], [0.056, 0.044, 0.044]),
+  head: solid(0.13, [-0.42, -0.1, 0.2, 0.42], [0.061, 0.074, 0.079, 0.078], 1.2, [0.85, 0.97]),
+  visor: visor([-0.1, -0.04, 0.1, 0.24, 0.32], [0.07, 0.079, 0.0825, 0.0825, 0.072]),
+  collar: solid(0.18, [0, 0.45, 0.85], [0.045, 0.042, 0.038]),
+  upperArm: solid(0.28, [0.07, 0.35, 0.7, 1], [0.052, 0.049, 0.042, 0.036]),
+  forearm: solid(0.25, [0, 0.25, 0.65, 1], [0.036, 0.04, 0.031, 0.023]),
+  hand: solid(0.25, [1.04, 1.2, 1.36], [0.023, 0.033, 0.028], 1, [1, 1.3]),
+  thigh: solid(0.42, [0.02, 0.3, 0.7, 1], [0.074, 0.08, 0.064, 0.051]),
+  shin: solid(0.41, [0, 0.28, 0.68, 1], [0.051, 0.056, 0.039, 0.031]),
+  foot: solid(0.21, [0.1, 0.35, 0.65, 0.95], [0.038, 0.04, 0.03, 0.022], 1.25, [1, 1.5]).translate(0.016, 0, 0),
+};
+
+// From right to left, which as a part's X makes its Z point forwards.
+const both = (part) => [`right_${part}`, `left_${part}`];
 const trunk = [...both("hip"), ...both("shoulder")];
+const head = { from: both("ear"), to: ["head_top"], across: both("ear"), seen: ["nose", "head_top", ...both("ear")] };
 
 function limbs(side) {
-  const [shoulder, elbow, wrist, hip, knee, ankle, heel, toe] =
-    ["shoulder", "elbow", "wrist", "hip", "knee", "ankle", "heel", "big_toe"].map((part) => `${side}_${part}`);
-  const limb = (from, to, shape) => ({ from: [from], to: [to], seen: [to], shape });
-  const foot = solid(0.21, [[0.1, 0.038], [0.35, 0.04], [0.65, 0.03], [0.95, 0.022]], { depth: 1.25, caps: [1, 1.5] });
+  const of = (...parts) => parts.map((part) => `${side}_${part}`);
+  const limb = (shape, from, to) => ({ shape, from: of(from), to: of(to), seen: of(to) });
   return [
-    { ...limb("neck", shoulder, solid(0.18, [[0, 0.035], [0.5, 0.044], [0.92, 0.048]])), seen: trunk },
-    limb(shoulder, elbow, solid(0.28, [[0.02, 0.053], [0.35, 0.049], [0.7, 0.042], [1, 0.036]])),
-    limb(elbow, wrist, solid(0.25, [[0, 0.036], [0.25, 0.04], [0.65, 0.031], [1, 0.023]])),
-    limb(elbow, wrist, solid(0.25, [[1.04, 0.023], [1.2, 0.033], [1.36, 0.028]], { caps: [1, 1.3] })),
-    limb(hip, knee, solid(0.42, [[0.04, 0.078], [0.3, 0.079], [0.7, 0.064], [1, 0.051]])),
-    limb(knee, ankle, solid(0.41, [[0, 0.051], [0.28, 0.056], [0.68, 0.039], [1, 0.031]])),
-    { from: [heel], to: [toe], across: [heel, ankle], seen: [ankle, heel, toe], shape: foot.translate(0.016, 0, 0) },
+    { shape: SHAPES.collar, from: ["neck"], to: of("shoulder"), seen: trunk },
+    limb(SHAPES.upperArm, "shoulder", "elbow"),
+    limb(SHAPES.forearm, "elbow", "wrist"),
+    limb(SHAPES.hand, "elbow", "wrist"),
+    limb(SHAPES.thigh, "hip", "knee"),
+    limb(SHAPES.shin, "knee", "ankle"),
+    { ...limb(SHAPES.foot, "heel", "big_toe"), across: of("heel", "ankle"), seen: of("ankle", "heel", "big_toe") },
   ];
 }
 
@@ -53,17 +65,11 @@ function limbs(side) {
  * It counts as seen if any joint in `seen` was. `shade` darkens it.
  */
 export const PARTS = [
-  {
-    from: ["pelvis"], to: ["spine"], across: leftwards("hip"), seen: trunk,
-    shape: solid(0.25, [[0, 0.155], [0.3, 0.148], [0.7, 0.13], [1, 0.13]], { depth: 0.7, caps: [0.62, 0.6], sides: 28 }),
-  },
-  {
-    from: ["spine"], to: both("shoulder"), across: leftwards("shoulder"), seen: trunk,
-    shape: solid(0.24, [[0, 0.13], [0.3, 0.142], [0.6, 0.156], [0.82, 0.157]], { depth: 0.7, caps: [0.6, 0.55], sides: 28 }),
-  },
-  { from: both("shoulder"), to: both("ear"), seen: trunk, shape: solid(0.18, [[0.1, 0.056], [0.45, 0.044], [0.9, 0.044]]) },
-  { ...head, shape: solid(0.13, [[-0.42, 0.061], [-0.1, 0.074], [0.2, 0.079], [0.42, 0.078]], { depth: 1.2, caps: [0.85, 0.97], sides: 28 }) },
-  { ...head, shape: visor(), shade: 0.06 },
+  { shape: SHAPES.belly, from: ["pelvis"], to: ["spine"], across: both("hip"), seen: trunk },
+  { shape: SHAPES.chest, from: ["spine"], to: both("shoulder"), across: both("shoulder"), seen: trunk },
+  { shape: SHAPES.neck, from: both("shoulder"), to: both("ear"), seen: trunk },
+  { shape: SHAPES.head, ...head },
+  { shape: SHAPES.visor, ...head, shade: 0.06 },
   ...limbs("left"),
   ...limbs("right"),
 ];

@@ -28,7 +28,8 @@ export class Marks extends Mesh {
       const root = this.capture.rootAt(row, blend);
       this.colour = new Color(person.colour);
       if (layers.trails) this.#trail(row, root);
-      this.#range(root, lens.position, this.capture.distanceUncertainty[row]);
+      if (chosen ? person === chosen : layers.uncertainty)
+        this.#range(root, lens.position, this.capture.distanceUncertainty[row]);
       if (person === chosen) this.#ring(root);
     }
     this.geometry.setDrawRange(0, this.vertices);
@@ -58,7 +59,7 @@ export class Marks extends Mesh {
   /** An error bar along the line of sight. */
   #range(root, camera, radius) {
     const sight = root.clone().sub(camera).normalize();
-    const at = (metres, width) => ({ x: root.x + sight.x * metres, y: root.y + sight.y * metres, width, alpha: 0.55 });
+    const at = (metres, width) => ({ x: root.x + sight.x * metres, y: root.y + sight.y * metres, width, alpha: 0.4 });
     this.#ribbon([at(-radius, 0.02), at(radius, 0.02)]);
     for (const end of [-1, 1]) this.#ribbon([at(end * radius, 0.2), at(end * (radius + 0.025), 0.2)]);
   }
@@ -82,8 +83,8 @@ export class Marks extends Mesh {
       color.setXYZW(this.vertices++, this.colour.r, this.colour.g, this.colour.b, alpha);
     };
     for (let i = 1; i < path.length && this.vertices + 6 <= MOST_VERTICES; i++) {
-      corner(i - 1, -1), corner(i - 1, 1), corner(i, 1);
-      corner(i - 1, -1), corner(i, 1), corner(i, -1);
+      (corner(i - 1, -1), corner(i - 1, 1), corner(i, 1));
+      (corner(i - 1, -1), corner(i, 1), corner(i, -1));
     }
   }
 }

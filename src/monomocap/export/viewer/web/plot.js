@@ -12,7 +12,12 @@ export class Plot {
     Object.assign(this, { capture, unit, digits, leastRange });
     this.lines = lines.map(({ side, table }) => ({ side, values: capture[table], readout: element("b") }));
     const canvas = element("canvas");
-    const caption = element("figcaption", {}, element("span", { title }, title), ...this.lines.map((line) => line.readout));
+    const caption = element(
+      "figcaption",
+      {},
+      element("span", { title }, title),
+      ...this.lines.map((line) => line.readout),
+    );
     this.element = element("figure", { className: "plot" }, caption, element("div", {}, canvas));
     this.surface = new Surface(canvas, () => player.redraw());
   }

@@ -22,7 +22,12 @@ export class Stage {
     this.backdrop = new Surface(backdrop, redraw);
     this.labels = new Surface(labels, redraw);
     this.viewpoint = new Viewpoint(capture, canvas, redraw);
-    [this.floor, this.figures, this.marks, this.frustum] = [new Floor(), new Figures(capture), new Marks(capture), new Frustum()];
+    [this.floor, this.figures, this.marks, this.frustum] = [
+      new Floor(),
+      new Figures(capture),
+      new Marks(capture),
+      new Frustum(),
+    ];
     this.scene = new Scene().add(this.floor, this.figures, this.marks, this.frustum);
     pickOn(canvas, () => this.shown, player);
     canvas.addEventListener("webglcontextrestored", redraw);

@@ -44,9 +44,16 @@ export class Surface {
 export function tag(pen, { person, points }, chosen) {
   const known = points.filter(Boolean);
   if (!known.length) return;
-  const [x, top] = known.reduce((highest, point) => (point[1] < highest[1] ? point : highest));
+  const [top, bottom] = [Math.min, Math.max].map((pick) => pick(...known.map(([, y]) => y)));
+  // The highest joints count most, but the tag would jump if it sat on the single highest.
+  const sum = (value) => known.reduce((total, [x, y]) => total + value(x) * (bottom + 1 - y) ** 4, 0);
+  const x = sum((x) => x) / sum(() => 1);
   const y = top > 0 ? Math.max(top - 17, 10) : top - 17;
-  Object.assign(pen, { font: font(11, 600), textAlign: "center", fillStyle: person === chosen ? person.colour : "#0d1015c0" });
+  Object.assign(pen, {
+    font: font(11, 600),
+    textAlign: "center",
+    fillStyle: person === chosen ? person.colour : "#0d1015c0",
+  });
   const width = Math.max(18, pen.measureText(person.number).width + 10);
   pen.beginPath();
   pen.roundRect(x - width / 2, y - 9, width, 18, 9);

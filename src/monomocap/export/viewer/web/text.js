@@ -14,7 +14,12 @@ export function write(target, text) {
 }
 
 export function fixed(value, digits) {
-  return Number.isFinite(value) ? value.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−") : "–";
+  return Number.isFinite(value)
+    ? value
+        .toFixed(digits)
+        .replace(/^-(?=[0.]*$)/, "")
+        .replace("-", "−")
+    : "–";
 }
 
 export function count(number, one, many = `${one}s`) {

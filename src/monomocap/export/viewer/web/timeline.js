@@ -21,7 +21,12 @@ function presence(capture) {
     busyUntil[lane] = capture.frame[person.last];
     for (let row = person.first, first = row; row <= person.last; row++) {
       if (capture.continues(row)) continue;
-      bars.push({ person, lane: lane % MOST_LANES, from: capture.time[capture.frame[first]], to: capture.endOf(capture.frame[row]) });
+      bars.push({
+        person,
+        lane: lane % MOST_LANES,
+        from: capture.time[capture.frame[first]],
+        to: capture.endOf(capture.frame[row]),
+      });
       first = row + 1;
     }
   }
@@ -68,7 +73,10 @@ export class Timeline {
     const thickness = Math.max(pitch * 0.6, 1);
     for (const { person, lane, from, to } of this.bars) {
       const y = height / 2 + (lane + 0.5 - this.lanes / 2) * pitch;
-      Object.assign(pen, { fillStyle: person.colour, globalAlpha: chosen && chosen !== person ? 0.25 : 0.9 }).beginPath();
+      Object.assign(pen, {
+        fillStyle: person.colour,
+        globalAlpha: chosen && chosen !== person ? 0.25 : 0.9,
+      }).beginPath();
       pen.roundRect(x(from), y - thickness / 2, Math.max(x(to) - x(from), 1), thickness, thickness / 2);
       pen.fill();
     }
@@ -76,13 +84,18 @@ export class Timeline {
 
   #ruler(pen, x, height) {
     const { capture, surface } = this;
-    const step = TICK_SECONDS.find((seconds) => x(capture.start + seconds) >= TICK_SPACING) ?? capture.end - capture.start;
+    const step =
+      TICK_SECONDS.find((seconds) => x(capture.start + seconds) >= TICK_SPACING) ?? capture.end - capture.start;
     pen.font = font(10);
     for (let tick = Math.ceil(capture.start / step); tick * step < capture.end; tick++) {
       const [at, label] = [x(tick * step), clock(tick * step, step < 1 ? 1 : 0)];
       const half = pen.measureText(label).width / 2;
       Object.assign(pen, { fillStyle: INK.line }).fillRect(Math.round(at), 0, 1, height);
-      Object.assign(pen, { fillStyle: INK.muted }).fillText(label, Math.min(Math.max(at - half, 0), surface.width - 2 * half), height + 10);
+      Object.assign(pen, { fillStyle: INK.muted }).fillText(
+        label,
+        Math.min(Math.max(at - half, 0), surface.width - 2 * half),
+        height + 10,
+      );
     }
     for (let frame = 0; frame < capture.frames - 1; frame++) {
       if (!capture.sameShot(frame)) pen.fillRect(x(capture.endOf(frame)) - 0.5, 0, 1, height);

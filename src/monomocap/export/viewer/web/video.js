@@ -39,7 +39,8 @@ export class Video {
     const { capture, element } = this;
     if (!this.ready) return;
     // A time inside the frame, since its very start may round to the frame before.
-    if (jumped || (this.refused && frame !== this.frame)) this.#wanted = this.toVideo(0.6 * capture.time[frame] + 0.4 * capture.endOf(frame));
+    if (jumped || (this.refused && frame !== this.frame))
+      this.#wanted = this.toVideo(0.6 * capture.time[frame] + 0.4 * capture.endOf(frame));
     // Seeking again before a seek has ended would show nothing while scrubbing.
     if (this.#wanted !== null && !element.seeking) [element.currentTime, this.#wanted] = [this.#wanted, null];
     const speed = Math.min(Math.max(rate * capture.video.scale, SLOWEST), FASTEST);

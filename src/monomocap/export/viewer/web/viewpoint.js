@@ -60,7 +60,10 @@ export class Viewpoint {
       this.#last.closeness = last.closeness;
     }
     this.#glide(goal, subject === last.subject ? 1 - Math.exp((last.now - now) / GLIDE_MS) || 0 : 0);
-    Object.assign(camera, { aspect, fov: (360 / Math.PI) * Math.atan(half / offset.length()) }).updateProjectionMatrix();
+    Object.assign(camera, {
+      aspect,
+      fov: (360 / Math.PI) * Math.atan(half / offset.length()),
+    }).updateProjectionMatrix();
     this.updating = true;
     controls.update();
     this.updating = false;
@@ -80,8 +83,14 @@ export class Viewpoint {
   #glide(goal, share) {
     const { position } = this.camera;
     const { target } = this.controls;
-    const shift = goal.clone().add(this.#lag.multiplyScalar(1 - share)).sub(this.focus);
-    position.sub(target).multiplyScalar(Math.exp(this.#zoom * share)).add(target.add(shift));
+    const shift = goal
+      .clone()
+      .add(this.#lag.multiplyScalar(1 - share))
+      .sub(this.focus);
+    position
+      .sub(target)
+      .multiplyScalar(Math.exp(this.#zoom * share))
+      .add(target.add(shift));
     this.focus.add(shift);
     this.#zoom *= 1 - share;
     if (this.#lag.length() + Math.abs(this.#zoom) > 2e-3) this.redraw();
