@@ -1,14 +1,15 @@
 """What a detector is, and the ones that have a name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from monomocap.core import InputError
 from monomocap.detect.blazepose.people import BlazePose
+from monomocap.detect.rtmpose import RTMPose
 
 
 class Detector(Protocol):
@@ -25,9 +26,18 @@ class Detector(Protocol):
         """Turn an (H, W, 3) RGB image into (N, K, 3) x, y in pixels and scores from 0 to 1; NaN for absent joints."""
 
 
+@runtime_checkable
+class Hindsight(Protocol):
+    """A detector that, having just found someone, can find them in the frames before as well."""
+
+    def look_back(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """Yield how many frames before the latest one, that frame's image, and (N, K, 3) further people in it."""
+
+
 DETECTORS: dict[str, Callable[[Path | None], Detector]] = {
     "blazepose": partial(BlazePose.load, "blazepose-full"),
     "blazepose-heavy": partial(BlazePose.load, "blazepose-heavy"),
+    "rtmpose": RTMPose,
 }
 
 
@@ -35,6 +45,6 @@ def load_detector(name: str, weights: Path | None = None) -> Detector:
     """Make one of `DETECTORS`, with its files from the folder `weights` or else from the download cache."""
     if name not in DETECTORS:
         raise InputError(f"there is no detector {name!r}; the detectors are {', '.join(DETECTORS)}")
-    if weights is not None and not Path(weights).is_dir():
+    if weights is not None and not Path(weights).expanduser().is_dir():
         raise InputError(f"{weights}: no such folder of weights")
-    return DETECTORS[name](weights and Path(weights))
+    return DETECTORS[name](weights)

@@ -93,14 +93,20 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MONOMOCAP_CACHE") or platformdirs.user_cache_dir("monomocap")).expanduser()
 
 
+def offline_folder(folder: Path | None) -> Path | None:
+    """Return the folder that the user named for weights, here or in `MONOMOCAP_MODELS`."""
+    named = folder or os.environ.get("MONOMOCAP_MODELS")
+    return Path(named).expanduser() if named else None
+
+
 def fetch(name: str, folder: Path | None = None) -> Path:
     """Return the checked file of one of `DOWNLOADS`.
 
     If `folder` or `MONOMOCAP_MODELS` names a folder, the file must be there, and nothing is downloaded or written.
     """
     wanted = DOWNLOADS[name]
-    offline = folder or os.environ.get("MONOMOCAP_MODELS")
-    path = (Path(offline).expanduser() if offline else cache_folder()) / wanted.file_name
+    offline = offline_folder(folder)
+    path = (offline or cache_folder()) / wanted.file_name
     if path.is_file() and wanted.matches(path.read_bytes()):
         return path
     if offline:

@@ -1,5 +1,6 @@
 """Runs a detector over a whole recording."""
 
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from monomocap.core import InputError, Keypoints, Progress, silent
 from monomocap.detect.appearance import describe
 from monomocap.detect.background import Background
-from monomocap.detect.detectors import Detector, load_detector
+from monomocap.detect.detectors import Detector, Hindsight, load_detector
 from monomocap.read.footage import Footage
 
 
@@ -18,7 +19,7 @@ def detect(
     weights: Path | None = None,
     progress: Progress = silent,
 ) -> Keypoints:
-    """Find everyone's joints and looks, the cuts and the background's motion, holding one frame at a time.
+    """Find everyone's joints and looks, the cuts and the background's motion, as the frames stream by.
 
     Identities are left to the tracker. `weights` is a folder with the files of a named detector.
     """
@@ -26,27 +27,31 @@ def detect(
         detector = load_detector(detector, weights)
     names = tuple(detector.joint_names)
     background = None if footage.stills else Background()
-    timestamps, starts_shot, people, looks = [], [], [], []
+    timestamps, starts_shot, frames, people, looks = [], [], [], [], []
     for index, (seconds, image) in enumerate(footage):
+        timestamps.append(seconds)
         starts_shot.append(background is None or background.is_cut(image) or index == 0)
         if starts_shot[-1]:
             detector.reset()
-        found = _checked(detector(image, seconds), len(names))
+        latest = _checked(detector(image, seconds), len(names))
         if background is not None:
-            background.update(image, found)
-        timestamps.append(seconds)
-        people.append(found)
-        looks.append(describe(image, found, names))
+            background.update(image, latest)
+        earlier = detector.look_back() if isinstance(detector, Hindsight) else ()
+        for frames_ago, picture, found in chain([(0, image, latest)], earlier):
+            frames += [index - frames_ago] * len(found)
+            people.append(found)
+            looks.append(describe(picture, found, names))
         progress("Finding people", index + 1, footage.frame_count)
+    order = np.argsort(frames, kind="stable")
     homographies, parallax = (None, None) if background is None else background.result()
     return Keypoints(
-        keypoints=np.concatenate(people),
-        frame=np.repeat(np.arange(len(people)), [len(found) for found in people]),
+        keypoints=np.concatenate(people)[order],
+        frame=np.array(frames, int)[order],
         timestamps=np.array(timestamps),
         joint_names=names,
         image_size=footage.image_size,
         shot=np.cumsum(starts_shot),
-        appearance=np.concatenate(looks),
+        appearance=np.concatenate(looks)[order],
         background=homographies,
         parallax=parallax,
         metadata=dict(footage.metadata),

@@ -17,7 +17,7 @@ JOINTS = Skeleton(
 )
 """BlazePose's points that we keep."""
 
-GREY = 128
+SMALLEST_CROP = 128
 _TRUNK = JOINTS.indices(("left_shoulder", "right_shoulder", "right_hip", "left_hip"))
 # Widths of the parts of a clothed body, in radii of its circle.
 _WIDTHS = {
@@ -44,9 +44,30 @@ def upright(centres: np.ndarray, radii: np.ndarray | float) -> np.ndarray:
     return np.stack([centres, centres - np.multiply.outer(radii, (0, 1))], -2)
 
 
+def tilt(circles: np.ndarray) -> np.ndarray:
+    """Return the (...) angles in radians by which (..., 2, 2) circles are turned clockwise from upright."""
+    up = circles[..., 1, :] - circles[..., 0, :]
+    return np.arctan2(up[..., 0], -up[..., 1])
+
+
+def circle_at(centre: np.ndarray, size: float, angle: float) -> np.ndarray:
+    """Make the circle with a centre, a radius and a tilt."""
+    return np.stack([centre, centre + size * np.array([np.sin(angle), -np.cos(angle)])])
+
+
+def mismatch(circles: np.ndarray, circle: np.ndarray) -> np.ndarray:
+    """Return how far (..., 2, 2) circles lie from one circle at their centre or top, in its radii."""
+    return np.linalg.norm(circles - circle, axis=-1).max(-1) / max(float(radius(circle)), 1.0)
+
+
 def transformed(points: np.ndarray, affine: np.ndarray) -> np.ndarray:
     """Apply a (2, 3) affine map to (..., 2) points."""
     return points @ affine[:, :2].T + affine[:, 2]
+
+
+def in_crop(points: np.ndarray, to_image: np.ndarray) -> np.ndarray:
+    """Return where (..., 2) points of the image lie in a crop."""
+    return transformed(points, cv2.invertAffineTransform(to_image))
 
 
 def crop_to_image(circle: np.ndarray, size: int, margin: float = 1.0, mirror: bool = False) -> np.ndarray:
@@ -59,10 +80,9 @@ def crop_to_image(circle: np.ndarray, size: int, margin: float = 1.0, mirror: bo
 def silhouette(bodies: Sequence[tuple[np.ndarray, float]], to_image: np.ndarray, size: int) -> np.ndarray:
     """Draw bodies, each (K, 2) joints and its circle's radius, as a (size, size) mask in a crop."""
     mask = np.zeros((size, size), np.uint8)
-    to_crop = cv2.invertAffineTransform(to_image)
     for joints, body_radius in bodies:
-        points = np.round(transformed(joints, to_crop)).astype(np.int32)
-        reach = body_radius * np.hypot(*to_crop[0, :2])
+        points = np.round(in_crop(joints, to_image)).astype(np.int32)
+        reach = body_radius / np.hypot(*to_image[0, :2])
         if (points.max(0) < -reach / 4).any() or (points.min(0) > size + reach / 4).any():
             continue
         cv2.fillConvexPoly(mask, cv2.convexHull(points[_TRUNK]), 1)
@@ -71,13 +91,24 @@ def silhouette(bodies: Sequence[tuple[np.ndarray, float]], to_image: np.ndarray,
     return mask
 
 
+def paint_out(crop: np.ndarray, mask: np.ndarray) -> None:
+    """Fill the masked part of a crop with a blur of its surroundings. A flat colour would leave a person's outline."""
+    if not mask.any():
+        return
+    keep = (mask[::8, ::8, None] == 0).astype(np.float32)
+    blurred = cv2.GaussianBlur(np.dstack([crop[::8, ::8] * keep, keep]), (0, 0), 2.0)
+    # Far from anything kept, the fill fades to grey.
+    fill = (blurred[..., :3] + 1e-3 * 128) / (blurred[..., 3:] + 1e-3)
+    cv2.copyTo(cv2.resize(fill.astype(np.uint8), crop.shape[:2]), mask, crop)
+
+
 class Pyramid:
     """An image and its halvings, so that a crop of any size is cut without aliasing."""
 
-    def __init__(self, image: np.ndarray, smallest: int) -> None:
+    def __init__(self, image: np.ndarray) -> None:
         self.size = np.array(image.shape[1::-1])
         self.levels = [image]
-        while max(image.shape[:2]) >= 2 * smallest and min(image.shape[:2]) >= 2:
+        while max(image.shape[:2]) >= 2 * SMALLEST_CROP and min(image.shape[:2]) >= 2:
             image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
             self.levels.append(image)
 

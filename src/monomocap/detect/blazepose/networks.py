@@ -2,19 +2,19 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+import cv2
 import numpy as np
 from scipy.special import expit
 
-from monomocap.core.skeleton import LIMB_JOINTS, both
-from monomocap.detect.blazepose.crops import GREY, JOINTS, Pyramid, crop_to_image, radius, silhouette, transformed
+from monomocap.core.skeleton import both
+from monomocap.detect.blazepose.crops import JOINTS, Pyramid, crop_to_image, paint_out, silhouette, transformed
+from monomocap.detect.blazepose.pose import Pose
 
 TILE_SIZE = 224
 CROP_SIZE = 256
-# The landmarker was trained on crops this much wider than the body's circle.
+# The landmarker was trained on crops this many times as wide as the body's circle.
 CROP_MARGIN = 1.25
 
 _FACE = ("nose", *(f"{side}_eye{end}" for side in ("left", "right") for end in ("_inner", "", "_outer")))
@@ -26,11 +26,11 @@ _POINTS = (
     "circle_top",
 )
 _KEPT = [_POINTS.index(name) for name in (*JOINTS.names, "circle_centre", "circle_top")]
-_MIRROR = JOINTS.mirror
-LIMBS = JOINTS.indices(LIMB_JOINTS)
 
 # The cells of a heatmap, about the regressed point, that refine it.
-_WINDOW = np.stack(np.meshgrid(np.arange(-3, 4), np.arange(-3, 4)), -1).reshape(-1, 2)
+_WINDOW = np.mgrid[-5:6, -5:6].reshape(2, -1).T
+# Between these peaks the heatmap takes over from the regressed point. A blend, unlike a switch, adds no jitter.
+TRUSTED_PEAKS = (0.1, 0.3)
 
 
 def _anchors() -> np.ndarray:
@@ -43,37 +43,6 @@ def _anchors() -> np.ndarray:
 
 
 _ANCHORS = _anchors()
-
-
-@dataclass(frozen=True, eq=False)
-class Pose:
-    """What the landmarker saw in one crop, in pixels of the image."""
-
-    joints: np.ndarray
-    """(K, 2)."""
-    circle: np.ndarray
-    """(2, 2): where to crop next."""
-    peaks: np.ndarray
-    """(K,) the heatmap's height at each joint, from 0 to 1."""
-    visible: np.ndarray
-    """(K,) the chance that nothing hides the joint."""
-    inside: np.ndarray
-    """(K,) whether the joint lies in the image."""
-    presence: float
-    """The chance that the crop holds a person, which is high for chairs too."""
-
-    @cached_property
-    def radius(self) -> float:
-        return float(radius(self.circle))
-
-    @cached_property
-    def quality(self) -> float:
-        """The mean peak of the limb joints in the image. A few joints are too little evidence and count for less."""
-        return float((self.peaks * self.inside)[LIMBS].sum() / max(self.inside[LIMBS].sum(), 6))
-
-    @property
-    def body(self) -> tuple[np.ndarray, float]:
-        return self.joints, self.radius
 
 
 class Network(threading.local):
@@ -99,7 +68,7 @@ def find_circles(
     """Return (N, 2, 2) circles and their (N,) scores for the people in a tile, other than the known ones."""
     to_image = crop_to_image(tile, TILE_SIZE)
     crop = image.cut(to_image, TILE_SIZE)
-    crop[silhouette([pose.body for pose in known], to_image, TILE_SIZE) > 0] = GREY
+    paint_out(crop, silhouette([pose.body for pose in known], to_image, TILE_SIZE))
     boxes, logits = finder(crop * np.float32(2 / 255) - 1, "Identity", "Identity_1")
     scores = expit(logits[:, 0])
     left = np.flatnonzero(scores > least_score)
@@ -123,20 +92,18 @@ def find_pose(
     own: Pose | None = None,
     mirror: bool = False,
 ) -> Pose:
-    """Find the pose in a circle, with the `others` greyed out except where they overlap `own`."""
+    """Find the pose in a circle, with the `others` painted out except where they overlap `own`."""
     to_image = crop_to_image(circle, CROP_SIZE, CROP_MARGIN, mirror)
     crop = image.cut(to_image, CROP_SIZE)
     hidden = silhouette([pose.body for pose in others], to_image, CROP_SIZE)
     if hidden.any():
-        crop[hidden > silhouette([own.body] if own else [], to_image, CROP_SIZE)] = GREY
+        paint_out(crop, cv2.subtract(hidden, silhouette([own.body] if own else [], to_image, CROP_SIZE)))
     values, presence, heatmaps = landmarker(crop * np.float32(1 / 255), "Identity", "Identity_1", "Identity_3")
     values = values.reshape(-1, 5)[_KEPT]  # x, y, depth, and the logits of being visible and of being in the crop
     points, peaks = _refined(values[:, :2], heatmaps)
-    points = transformed(points, to_image)
-    order = _MIRROR if mirror else list(range(len(JOINTS)))
-    joints = points[order]
-    inside = ((joints >= 0) & (joints <= image.size - 1)).all(-1)
-    return Pose(joints, points[len(JOINTS) :], peaks[order], expit(values[order, 3]), inside, float(presence[0]))
+    points = transformed(points - 0.5, to_image)
+    pose = Pose(points[:-2], points[-2:], peaks[:-2], expit(values[:-2, 3]), float(presence[0]), image.size)
+    return pose.swapped() if mirror else pose
 
 
 def _refined(points: np.ndarray, heatmaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -147,6 +114,7 @@ def _refined(points: np.ndarray, heatmaps: np.ndarray) -> tuple[np.ndarray, np.n
     x, y = np.moveaxis(cells.clip(0, size - 1), -1, 0)
     heat = expit(heatmaps[y, x, np.array(_KEPT)[:, None]]) * ((cells >= 0) & (cells < size)).all(-1)
     peaks = heat.max(-1)
-    centres = (heat[..., None] * cells).sum(1) / (heat.sum(1)[:, None] + 1e-9) * stride
-    trust = np.clip((peaks[:, None] - 0.2) / 0.3, 0, 1)
+    weights = np.square(heat)[..., None] + 1e-12
+    centres = (weights * cells).sum(1) / weights.sum(1) * stride
+    trust = np.interp(peaks[:, None], TRUSTED_PEAKS, (0, 1))
     return points + trust * (centres - points), peaks

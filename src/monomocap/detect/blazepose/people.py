@@ -1,95 +1,131 @@
-"""Follows each person from frame to frame with a crop of their own, and takes up new ones."""
+"""The detector: follows everyone with a crop of their own, takes up newcomers, and traces them back in time."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from monomocap.detect.blazepose.crops import JOINTS, Pyramid, radius
-from monomocap.detect.blazepose.networks import LIMBS, TILE_SIZE, Network, Pose, find_circles, find_pose
-from monomocap.detect.blazepose.search import Search
+from monomocap.detect.blazepose.crops import JOINTS, Pyramid, mismatch
+from monomocap.detect.blazepose.following import Track
+from monomocap.detect.blazepose.networks import Network, find_circles, find_pose
+from monomocap.detect.blazepose.newcomers import confirm
+from monomocap.detect.blazepose.pose import Pose
+from monomocap.detect.blazepose.search import LEAST_SCORE, SAME_CIRCLE, Search, shortlist
 from monomocap.detect.downloads import fetch
 
-START_QUALITY = 0.6
-KEEP_QUALITY = 0.3
-LEAST_SCORE = 0.25
-PATIENCE_S = 0.5
+# Long enough for one person to pass behind another.
+PATIENCE_S = 1.5
+# Following takes less evidence than finding, so recent frames are kept to trace newcomers back through.
+HISTORY_S, HISTORY_BYTES = 2.0, 300e6
+# The second sweep of a shot's first frame has the people of the first painted out, and finds those behind them.
+FIRST_SWEEPS = 2
+# Each thread holds its own copy of the networks, and few frames have work for more.
+MOST_THREADS = 8
 
 
-@dataclass(eq=False)
-class Track:
-    pose: Pose
-    seen_at: float
-
-
-def same_person(a: Pose, b: Pose) -> bool:
-    gaps = [
-        np.median(np.linalg.norm(a.joints - b.joints[order], axis=-1)[LIMBS]) for order in (slice(None), JOINTS.mirror)
-    ]
-    return bool(min(gaps) < 0.12 * max(a.radius, b.radius))
+@dataclass(frozen=True)
+class _Frame:
+    image: Pyramid
+    seconds: float
+    poses: list[Pose] = field(default_factory=list)
 
 
 class BlazePose:
-    """A detector of several people."""
+    """A `Detector` with `Hindsight`. It keeps the images that it is given, which must not be written to afterwards."""
 
     joint_names = JOINTS.names
 
     def __init__(self, finder: Network, landmarker: Network) -> None:
         self._finder, self._landmarker = finder, landmarker
-        self._pool = ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), 8))
-        self.reset()
+        self._pool = ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), MOST_THREADS))
+        self._history: deque[_Frame] = deque()
+        self._tracks: list[Track] = []
+        self._arrivals: list[Pose] = []
 
     @classmethod
     def load(cls, landmarker: str, weights: Path | None = None) -> "BlazePose":
+        """Make the detector with the landmarker of that name in `downloads.DOWNLOADS`."""
         return cls(Network(fetch("blazepose-finder", weights)), Network(fetch(landmarker, weights)))
 
     def reset(self) -> None:
-        self._tracks: list[Track] = []
-        self._search: Search | None = None
-        self._seconds = 0.0
+        self._history, self._tracks, self._arrivals = deque(), [], []
 
     def __call__(self, image: np.ndarray, seconds: float) -> np.ndarray:
-        pyramid = Pyramid(image, TILE_SIZE)
-        if self._search is None:
-            self._search, self._seconds = Search(pyramid), seconds
-        seen = [t for t in self._tracks if t.seen_at == self._seconds]
+        frame = _Frame(Pyramid(image), seconds)
+        if self._history:
+            last = self._history[-1]
+            self._tracks = [track for track in self._tracks if last.seconds - track.seen_at < PATIENCE_S]
+            lost = [track for track in self._tracks if track.lost]
+            self._advance(self._tracks, last, frame)
+            self._arrivals = [track.pose for track in lost if not track.lost]
+            if self._search.watch(frame.image, frame.poses, seconds - last.seconds):
+                self._recruit(frame)
+        else:
+            self._search: Search = Search(frame.image)
+            for _ in range(FIRST_SWEEPS):
+                self._search.sweep()
+                self._recruit(frame)
+        self._remember(frame)
+        return _keypoints(frame.poses)
 
-        def follow(track):
-            return find_pose(
-                self._landmarker, pyramid, track.pose.circle, [t.pose for t in seen if t is not track], track.pose
-            )
+    def look_back(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        tracks = [Track(pose, self._history[-1].seconds) for pose in self._arrivals]
+        self._arrivals = []
+        for frames_ago, (later, frame) in enumerate(pairwise(reversed(self._history)), 1):
+            if not tracks:
+                return
+            already = len(frame.poses)
+            self._advance(tracks, later, frame)
+            tracks = [track for track in tracks if not track.lost]
+            yield frames_ago, frame.image.levels[0], _keypoints(frame.poses[already:])
 
-        known = []
-        for track, pose in zip(self._tracks, list(self._pool.map(follow, self._tracks)), strict=True):
-            least = KEEP_QUALITY if track in seen else 0.5
-            if pose.quality > least and not any(same_person(pose, other) for other in known):
-                track.pose, track.seen_at = pose, seconds
-                known.append(pose)
-        self._tracks = [t for t in self._tracks if seconds - t.seen_at < PATIENCE_S]
-        tiles = self._search.choose(pyramid, seconds - self._seconds)
-        found = list(self._pool.map(lambda tile: find_circles(self._finder, pyramid, tile, known, LEAST_SCORE), tiles))
-        proposals = sorted(
-            (p for circles, scores in found for p in zip(scores, circles, strict=True)), key=lambda p: -p[0]
-        )
-        tried = [pose.circle for pose in known]
-        for _, circle in proposals:
-            if any(np.linalg.norm(circle - c, axis=-1).max() < 0.25 * radius(c) for c in tried):
-                continue
-            tried.append(circle)
-            pose = find_pose(self._landmarker, pyramid, circle, known)
-            if pose.quality < 0.2:
-                continue
-            pose = find_pose(self._landmarker, pyramid, pose.circle, known)
-            if pose.quality > START_QUALITY and not any(same_person(pose, other) for other in known):
-                known.append(pose)
-                tried.append(pose.circle)
-                self._tracks.append(Track(pose, seconds))
-        self._seconds = seconds
-        return np.reshape([_keypoints(pose) for pose in known], (-1, len(JOINTS), 3))
+    def _remember(self, frame: _Frame) -> None:
+        history = self._history
+        history.append(frame)
+        most = HISTORY_BYTES / sum(level.nbytes for level in frame.image.levels)
+        while len(history) > 2 and (len(history) > most or frame.seconds - history[0].seconds > HISTORY_S):
+            history.popleft()
+
+    def _advance(self, tracks: Sequence[Track], source: _Frame, frame: _Frame) -> None:
+        """Take tracks from one frame to its neighbour, and add the poses of those that are found there to it."""
+        list(self._pool.map(lambda track: track.carry(source.image, frame.image), tracks))
+
+        def locate(track: Track) -> Pose | None:
+            others = frame.poses + [other.pose for other in tracks if other is not track and not other.lost]
+            return track.locate(self._landmarker, frame.image, frame.seconds, others)
+
+        located = list(zip(tracks, self._pool.map(locate, tracks), strict=True))
+        # Of two tracks that have slid onto one person, the steadier stays.
+        for track, pose in sorted(located, key=lambda pair: (pair[0].lost, -pair[0].health)):
+            track.settle(pose, frame.seconds, frame.poses)
+            if not track.lost:
+                frame.poses.append(track.pose)
+
+    def _recruit(self, frame: _Frame) -> None:
+        def find(tile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return find_circles(self._finder, frame.image, tile, frame.poses, LEAST_SCORE)
+
+        self._examine(frame, shortlist(list(self._pool.map(find, self._search.tiles())), frame.poses))
+        self._examine(frame, self._search.probes([track.pose for track in self._tracks]))
+
+    def _examine(self, frame: _Frame, circles: Iterable[np.ndarray]) -> None:
+        """Start a track for each new person in the circles, the clearest first."""
+        glimpses = self._pool.map(lambda circle: find_pose(self._landmarker, frame.image, circle, frame.poses), circles)
+        for glimpse in sorted(glimpses, key=lambda pose: -pose.quality):
+            if pose := confirm(self._landmarker, frame.image, glimpse, frame.poses):
+                frame.poses.append(pose)
+                self._arrivals.append(pose)
+                self._tracks = [
+                    track
+                    for track in self._tracks
+                    if not track.lost or mismatch(track.pose.circle, pose.circle) > SAME_CIRCLE
+                ] + [Track(pose, frame.seconds)]
 
 
-def _keypoints(pose: Pose) -> np.ndarray:
-    scores = pose.peaks * (0.5 + 0.45 * pose.visible)
-    return np.where((pose.inside & (scores > 0.05))[:, None], np.column_stack([pose.joints, scores]), np.nan)
+def _keypoints(poses: Sequence[Pose]) -> np.ndarray:
+    return np.reshape([pose.keypoints() for pose in poses], (-1, len(JOINTS), 3))

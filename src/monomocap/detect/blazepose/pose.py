@@ -1,0 +1,97 @@
+"""One person as the landmarker saw them, and comparisons between two such sightings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from monomocap.core.skeleton import LIMB_JOINTS, both
+from monomocap.detect.blazepose.crops import JOINTS, crop_to_image, in_crop, radius, silhouette
+
+LIMBS = JOINTS.indices(LIMB_JOINTS)
+MIRROR = JOINTS.mirror
+_TRUNK = [JOINTS.indices(both(part)) for part in ("ear", "shoulder", "hip")]
+# Fewer limb joints in the image than this are too little evidence of a person, and count for less.
+ENOUGH_JOINTS = 6
+# Two poses whose joints typically lie closer than this many radii, about 12 cm, are of one person.
+SAME_PERSON = 0.12
+# With more of its joints than this share inside other people, a pose is likelier a part of them than someone behind.
+MOST_COVERED = 0.55
+# Below this peak the heatmap shows nothing, and the joint is a pure guess.
+LEAST_PEAK = 0.1
+# Peaks err as OpenPose's scores do, but a hidden joint errs as one with this share of its peak.
+HIDDEN_SHARE = 0.55
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """Everything is in pixels of the image."""
+
+    joints: np.ndarray
+    """(K, 2)."""
+    circle: np.ndarray
+    """(2, 2): where to crop next."""
+    peaks: np.ndarray
+    """(K,) the heatmap's height at each joint, from 0 to 1."""
+    visible: np.ndarray
+    """(K,) the chance that nothing hides the joint."""
+    presence: float
+    """The chance that the crop holds a person, which is high for chairs too."""
+    image_size: np.ndarray
+
+    @cached_property
+    def radius(self) -> float:
+        return max(float(radius(self.circle)), 1.0)
+
+    @cached_property
+    def inside(self) -> np.ndarray:
+        """(K,) whether each joint lies in the image."""
+        return ((self.joints >= 0) & (self.joints <= self.image_size - 1)).all(-1)
+
+    @cached_property
+    def quality(self) -> float:
+        """The mean peak of the limb joints in the image: about 0.8 for a clear person, and 0.3 to 0.4 for clutter."""
+        return float((self.peaks * self.inside)[LIMBS].sum() / max(self.inside[LIMBS].sum(), ENOUGH_JOINTS))
+
+    @property
+    def body(self) -> tuple[np.ndarray, float]:
+        """What `crops.silhouette` draws."""
+        return self.joints, self.radius
+
+    def keypoints(self) -> np.ndarray:
+        """Return (K, 3) x, y and score, with NaN for joints outside the image and for guesses."""
+        scores = self.peaks * (HIDDEN_SHARE + (1 - HIDDEN_SHARE) * self.visible)
+        seen = self.inside & (self.peaks >= LEAST_PEAK)
+        return np.where(seen[:, None], np.column_stack([self.joints, scores]), np.nan)
+
+    def swapped(self) -> "Pose":
+        """Exchange the names left and right."""
+        return replace(self, joints=self.joints[MIRROR], peaks=self.peaks[MIRROR], visible=self.visible[MIRROR])
+
+    def gaps(self, other: "Pose") -> np.ndarray:
+        """Return the (12,) distances between the limb joints of two poses, in radii."""
+        return np.linalg.norm(self.joints[LIMBS] - other.joints[LIMBS], axis=-1) / max(self.radius, other.radius)
+
+    def unsided_gaps(self, other: "Pose") -> np.ndarray:
+        """Return `gaps`, with left and right exchanged if that makes them smaller."""
+        return min(self.gaps(other), self.gaps(other.swapped()), key=np.sum)
+
+    def is_among(self, others: Sequence["Pose"]) -> bool:
+        """Say whether this is one of the others again, or lies mostly within their outlines."""
+        return any(map(self.is_same_person, others)) or self._covered(others) > MOST_COVERED
+
+    def _covered(self, others: Sequence["Pose"]) -> float:
+        size = 64
+        to_image = crop_to_image(self.circle, size, margin=1.3)
+        mask = silhouette([other.body for other in others], to_image, size)
+        x, y = np.round(in_crop(self.joints[self.inside], to_image)).clip(0, size - 1).astype(int).T
+        return float(mask[y, x].sum() / max(len(x), 1))
+
+    def is_same_person(self, other: "Pose") -> bool:
+        """Say whether the limbs or the trunks coincide, whichever side they are named for."""
+        if np.linalg.norm(self.circle[0] - other.circle[0]) > max(self.radius, other.radius):
+            return False
+        limbs = np.median(self.unsided_gaps(other))
+        trunk = np.linalg.norm((self.joints - other.joints)[_TRUNK].mean(1), axis=-1).mean()
+        return bool(min(limbs, trunk / max(self.radius, other.radius)) < SAME_PERSON)
