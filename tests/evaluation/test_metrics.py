@@ -8,7 +8,7 @@ from monomocap.evaluation import metrics
 
 TRUTH = np.array([[[0, 0, 4], [1, 0, 4], [0, 1, 4], [0, 0, 5.0]]])
 # The root is 0.1 m off. Beyond that, the other joints are 0.05, 0.2 and 0 m off.
-GUESS = TRUTH + (0, 0, 0.1) + np.array([[0, 0, 0], [0.03, 0.04, 0], [0, 0, 0.2], [0, 0, 0]])
+GUESS = TRUTH + np.array([0, 0, 0.1]) + np.array([[0, 0, 0], [0.03, 0.04, 0], [0, 0, 0.2], [0, 0, 0]])
 
 
 def test_position_errors_match_the_sums_done_by_hand():

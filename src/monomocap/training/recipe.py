@@ -16,6 +16,7 @@ from pydantic import (
 
 from monomocap.core.errors import InputError
 from monomocap.core.files import check_file
+from monomocap.training.motion.folder import AMC_FPS
 from monomocap.training.networks import NETWORKS
 from monomocap.training.networks.base import Network
 from monomocap.training.scenes.options import Options, SceneOptions, Share
@@ -28,10 +29,32 @@ Shape = tuple[PositiveInt, PositiveInt, PositiveInt]
 class DataOptions(Options):
     """The `[data]` table."""
 
+    dataset: str | None = None
+    """A name that `monomocap evaluate` takes; by default the folder holds motion files."""
+    cameras: tuple[NonNegativeInt, ...] = ()
+    """Those of the data set to use; by default its protocol's."""
+    use: Literal["composed", "recorded"] = "composed"
+    """Compose new scenes from the data set's motion, or show the network its frames as they were recorded."""
+    ground_regression: bool = True
+    """Fit the floor to the feet where the calibration does not give it. Otherwise the camera is taken to be level."""
+    keypoints: str | None = None
+    """A detector's files, from the data set's folder, to use in place of the labelled 2D."""
+    skeleton: str | None = None
+    """Their joint order, if they do not say."""
+    amc_fps: PositiveFloat = AMC_FPS
+    """The rate of AMC files, which state none."""
     validation_subjects: tuple[str, ...] = ()
     """Held out of training; by default every tenth subject."""
     distinct_batches: PositiveInt | None = None
     """Repeat the same batches after this many, in place of composing new ones for ever."""
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.dataset is None and (self.use == "recorded" or self.cameras):
+            raise ValueError('cameras and use = "recorded" need a dataset')
+        if self.keypoints is not None and self.use != "recorded":
+            raise ValueError('keypoints need use = "recorded": no detector has seen a composed scene')
+        return self
 
 
 class TrainingOptions(Options):

@@ -26,6 +26,12 @@ HEEL_BEHIND_M, HEEL_BELOW_M = 0.04, 0.062
 FOREARM_SHARE = 0.91
 
 
+def heel(knee: np.ndarray, ankle: np.ndarray, toe: np.ndarray) -> np.ndarray:
+    """Place the (T, 3) heel, which no skeleton has a joint for, given the tip of the toe."""
+    along = unit(toe - ankle)
+    return ankle - HEEL_BEHIND_M * along - HEEL_BELOW_M * axes(knee - ankle, along)[:, 0]
+
+
 def cmu_landmarks(joints: dict[str, np.ndarray], head_to_world: np.ndarray) -> np.ndarray:
     """Turn (T, 3) joints by the corpus's names, and (T, 3, 3) head rotations, into (T, K, 3) `LANDMARKS`."""
     points = joints | {name: joints["head"] + head_to_world @ np.float32(at) for name, at in FACE_M.items()}
@@ -36,9 +42,8 @@ def cmu_landmarks(joints: dict[str, np.ndarray], head_to_world: np.ndarray) -> n
             joints[f"{side}_{part}"] for part in ("knee", "ankle", "ball", "toe", "elbow", "wrist")
         )
         along = unit(toe - ankle)
-        instep = axes(knee - ankle, along)[:, 0]
         points[f"{side}_big_toe"] = ankle + along * (length(ball - ankle) + length(toe - ball))[:, None]
-        points[f"{side}_heel"] = ankle - HEEL_BEHIND_M * along - HEEL_BELOW_M * instep
+        points[f"{side}_heel"] = heel(knee, ankle, toe)
         points[f"{side}_wrist"] = elbow + FOREARM_SHARE * (wrist - elbow)
     return np.stack([points[name] for name in LANDMARKS.names], 1, dtype=np.float32)
 

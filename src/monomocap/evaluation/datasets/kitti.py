@@ -1,0 +1,50 @@
+"""KITTI's object benchmark: `label_2` and `calib`, with one text file for each photograph."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from monomocap.core import Camera
+from monomocap.evaluation.files import find, parsing
+from monomocap.evaluation.recording import Recording
+
+# The photographs differ from this by a few pixels from day to day, which changes no ray.
+IMAGE_SIZE = (1242, 375)
+FPS = 10
+# After its type, a label has: truncation, occlusion, alpha, the box, the size, the middle of the base, and the heading.
+_BOX, _HEIGHT, _BASE, _NUMBERS = slice(3, 7), 7, slice(10, 13), 14
+
+
+def read(folder: Path, training: bool, cameras: tuple[int, ...]) -> Iterator[Recording]:
+    """Read each photograph with pedestrians: those in `ImageSets/train.txt` or `val.txt`, or all without the list."""
+    labels = find(folder, "label_2/*.txt")
+    if (listing := folder / "ImageSets" / ("train.txt" if training else "val.txt")).exists():
+        with parsing(listing, "a list of photographs"):
+            chosen = set(listing.read_text("utf-8-sig").split())
+        labels = [path for path in labels if path.stem in chosen]
+    for path in labels:
+        if len(people := _read_pedestrians(path)):
+            camera, shift = _read_calibration(path.parents[1] / "calib" / path.name)
+            centres = people[:, _BASE] + shift - people[:, [_HEIGHT]] * (0, 0.5, 0)
+            person = np.arange(len(people))
+            no_pixels = np.full((len(people), 1, 2), np.nan, np.float32)
+            rows = (0 * person, person, centres[:, None].astype(np.float32), no_pixels, person >= 0)
+            name = path.stem
+            yield Recording(name, "pedestrians", name, camera, FPS, 1, ("pelvis",), *rows, boxes=people[:, _BOX])
+
+
+def _read_pedestrians(path: Path) -> np.ndarray:
+    with parsing(path, "KITTI's labels"):
+        lines = [line.split() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+        numbers = np.array([line[1:] for line in lines], float).reshape(len(lines), _NUMBERS)
+        return numbers[[line[0].lower() == "pedestrian" for line in lines]]
+
+
+def _read_calibration(path: Path) -> tuple[Camera, np.ndarray]:
+    """Return the left colour camera, and the shift into its axes from those of the labels."""
+    with parsing(path, "KITTI's calibration"):
+        lines = (line.partition(":") for line in path.read_text("utf-8-sig").splitlines())
+        projection = np.array({name.strip(): text for name, _, text in lines}["P2"].split(), float).reshape(3, 4)
+        camera = Camera(projection[:, :3], IMAGE_SIZE)
+        return camera, np.linalg.solve(camera.intrinsics, projection[:, 3])
