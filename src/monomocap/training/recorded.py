@@ -8,7 +8,7 @@ import numpy as np
 from monomocap.core import Keypoints
 from monomocap.core.body import stature
 from monomocap.core.rows import groups
-from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS
+from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS, LIMB_JOINTS
 from monomocap.evaluation.matching import Rule, match
 from monomocap.evaluation.recording import Recording
 from monomocap.lift.windows import TRAINED_FPS
@@ -57,7 +57,7 @@ def make_take(recording: Recording, detections: Keypoints | None, rule: Rule, re
     measured = {number: np.median(stature(bodies[own])) for number, own in groups(recording.person[whole])}
     statures = np.array([measured.get(number, np.nan) for number in people.tolist()], np.float32)
     up = find_up(recording, bodies, regression)
-    height = np.nan if up is None or not len(bodies) else -floor_level(bodies @ ground_axes(up).T)
+    height = np.nan if up is None or not len(bodies) else -floor_level(bodies @ ground_axes(up).T, LIMB_JOINTS)
     focal = recording.camera.focal_px / (max(recording.camera.image_size) / 2)
     camera = (recording.fps, focal, np.full(3, np.nan) if up is None else up, height)
     rays = rays[use]

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from monomocap.core.body import SOLE_SHARE, stature
+from monomocap.core.body import STANDING, stature
+from monomocap.core.skeleton import LANDMARKS
 from monomocap.training.motion.clips import FPS
 
 # Someone who runs or jumps still has a foot on the floor in this share of the frames.
@@ -18,11 +19,13 @@ def resampled(points: np.ndarray, fps: float) -> np.ndarray:
     return make_interp_spline(np.arange(len(points)), points, k=1)(steps).astype(np.float32)
 
 
-def floor_level(points: np.ndarray) -> float:
-    """Return the height of the floor under (T, K, 3) complete `LANDMARKS` with Z up."""
-    return float(np.quantile(points[..., 2].min(1), GROUNDED_SHARE) - SOLE_SHARE * np.median(stature(points)))
+def floor_level(points: np.ndarray, measured: tuple[str, ...] = LANDMARKS.names) -> float:
+    """Return the height of the floor under (T, K, 3) complete `LANDMARKS` with Z up, going by the measured joints."""
+    joints = LANDMARKS.indices(measured)
+    clearance = STANDING[joints, 2].min() * np.median(stature(points))
+    return float(np.quantile(points[:, joints, 2].min(1), GROUNDED_SHARE) - clearance)
 
 
-def on_floor(points: np.ndarray) -> np.ndarray:
-    """Raise or lower (T, K, 3) complete `LANDMARKS` so that the floor is at 0."""
-    return points - np.float32((0, 0, floor_level(points)))
+def on_floor(points: np.ndarray, measured: tuple[str, ...] = LANDMARKS.names) -> np.ndarray:
+    """Raise or lower (T, K, 3) complete `LANDMARKS` so that `floor_level` is 0."""
+    return points - np.float32((0, 0, floor_level(points, measured)))

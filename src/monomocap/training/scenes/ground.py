@@ -56,7 +56,7 @@ def clips_of(recording: Recording, regression: bool) -> Iterator[Clip]:
     if not len(rows):
         return
     up = find_up(recording, bodies, regression)
-    bodies = on_floor(bodies @ ground_axes(CAMERA_UP if up is None else up).T)
+    bodies = on_floor(bodies @ ground_axes(CAMERA_UP if up is None else up).T, LIMB_JOINTS)
     frame = recording.frame[rows]
     for person, own in groups(recording.person[rows], frame):
         for stretch in stretches(own, frame):
