@@ -4,7 +4,8 @@ import numpy as np
 
 from monomocap.core.skeleton import BODY, LANDMARKS, both
 
-ADULT_STATURE_M = 1.71
+# The mean of men and women in Europe and North America, in shoes.
+ADULT_STATURE_M = 1.73
 # Standard deviation of log stature among adults of both sexes.
 ADULT_STATURE_SPREAD = 0.05
 # Heel and toe joints lie inside the shoe, this share of stature above the ground.

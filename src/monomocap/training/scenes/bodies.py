@@ -9,8 +9,8 @@ CHILD_SHARE = 0.08
 CHILD_STATURE_M = (0.95, 1.5)
 # Heads grow much more slowly than stature and legs a little faster: their shares go with these powers of it.
 HEAD_GROWTH, LEG_GROWTH = -0.7, 0.17
-# Detectors and data sets put hips up to this much wider and higher than the joint centres are.
-HIP_WIDENING, HIP_RAISE_M = (0.95, 1.6), (-0.01, 0.07)
+# Skeletons other than CMU's have their hips this much wider and higher, and those of data sets higher still.
+HIP_WIDENING, HIP_RAISE_M, LABELLED_HIP_RAISE_M = (0.95, 1.6), (-0.025, 0.015), (0.0, 0.09)
 # Marker-based skeletons stand with knees and elbows bent by up to this much more than the people did.
 OVERBENT_RAD = (0.0, 0.33)
 # Borrowing another clip's arms makes poses that the corpus lacks.
@@ -48,12 +48,15 @@ def draw_statures(rng: np.random.Generator, count: int) -> np.ndarray:
     return np.where(rng.random(count) < CHILD_SHARE, rng.uniform(*CHILD_STATURE_M, count), adults).astype(np.float32)
 
 
-def reshape(rng: np.random.Generator, points: np.ndarray, statures: np.ndarray) -> np.ndarray:
-    """Give (P, T, K, 3) motions new bodies of (P,) statures that touch the floor when the old ones did."""
+def reshape(rng: np.random.Generator, points: np.ndarray, statures: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+    """Give (P, T, K, 3) motions new bodies of (P,) statures that touch the floor when the old ones did.
+
+    `labelled` (P,) marks those who get the hips of a data set's skeleton.
+    """
     bones = LANDMARKS.bones(points)
     lengths = length(bones)
     directions = _vary_posture(rng, bones / np.maximum(lengths, 1e-6)[..., None])
-    factors = _draw_proportions(rng, lengths[:, 0], statures)
+    factors = _draw_proportions(rng, lengths[:, 0], statures, labelled)
     # Legs aim at the old knees, so that wider hips do not move the feet apart.
     widening = bones[:, :, HIPS] * (factors[:, None, HIPS, None] - 1)
     directions[:, :, THIGHS] = unit(directions[:, :, THIGHS] * lengths[:, :, THIGHS, None] - widening)
@@ -67,7 +70,9 @@ def reshape(rng: np.random.Generator, points: np.ndarray, statures: np.ndarray) 
     return pose + path[:, :, None]
 
 
-def _draw_proportions(rng: np.random.Generator, lengths: np.ndarray, statures: np.ndarray) -> np.ndarray:
+def _draw_proportions(
+    rng: np.random.Generator, lengths: np.ndarray, statures: np.ndarray, labelled: np.ndarray
+) -> np.ndarray:
     """Return (P, B) factors for (P, B) bone lengths."""
     count = len(statures)
     factors = np.ones_like(lengths)
@@ -76,7 +81,7 @@ def _draw_proportions(rng: np.random.Generator, lengths: np.ndarray, statures: n
     factors[:, HEAD] *= (statures[:, None] / ADULT_STATURE_M) ** HEAD_GROWTH
     factors[:, LEGS + ARMS] *= (statures[:, None] / ADULT_STATURE_M) ** LEG_GROWTH
     factors[:, HIPS] *= rng.uniform(*HIP_WIDENING, (count, 1))
-    raised = rng.uniform(*HIP_RAISE_M, (count, 1))
+    raised = rng.uniform(*np.where(labelled[:, None], LABELLED_HIP_RAISE_M, HIP_RAISE_M).T)[:, None]
     factors[:, THIGHS] *= 1 + raised / lengths[:, THIGHS].mean(1, keepdims=True)
     factors[:, TRUNK] *= 1 - raised / lengths[:, TRUNK].sum(1, keepdims=True)
     return factors

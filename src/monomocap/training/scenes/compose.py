@@ -6,7 +6,7 @@ from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS, Skeleton
 from monomocap.training.motion.clips import FPS, Motion
 from monomocap.training.scenes import bodies, staging
 from monomocap.training.scenes.batch import Scenes
-from monomocap.training.scenes.noise import detector_noise, paper_noise
+from monomocap.training.scenes.noise import detector_noise, draw_layouts, is_skeleton, paper_noise
 from monomocap.training.scenes.occlusion import VISIBLE, occlusion
 from monomocap.training.scenes.options import SceneOptions
 
@@ -20,12 +20,17 @@ def compose(rng: np.random.Generator, motion: Motion, options: SceneOptions, sha
     step = rng.choice(options.frame_steps, count)
     times = np.arange(frames) * (step / FPS / staging.log_uniform(rng, options.tempo, count))[:, None]
     points, contact, statures, leader = _cast(rng, motion, options, shape, step)
+    layout = draw_layouts(rng, count)
+    if options.vary_bodies:
+        statures = bodies.draw_statures(rng, count * people).reshape(count, people)
+        flat = points.reshape(-1, *points.shape[2:])
+        points = bodies.reshape(rng, flat, statures.ravel(), is_skeleton(layout).repeat(people)).reshape(points.shape)
     points = staging.turn(rng, points, leader, options.rotation_deg)
     points += _displacements(rng, options, points, times)[:, :, :, None]
     stage = staging.draw_stage(rng, options, count)
     points, stage = staging.place(rng, points, leader, stage, options.translation_m)
     present = _presence(rng, options.absent_share, shape)
-    rays, clean = observe(rng, options, points, present, statures, stage.half_size)
+    rays, clean = observe(rng, options, points, present, statures, stage.half_size, layout)
     points[~present], contact[~present] = np.nan, np.nan
     up = stage.ground_to_camera[..., 2]
     focal, camera_height = 1 / stage.half_size.max(1), -(up * stage.origin).sum(1)
@@ -39,12 +44,13 @@ def observe(
     present: np.ndarray,
     statures: np.ndarray,
     half_size: np.ndarray,
+    layout: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the detected and the clean rays of (B, N, T, K, 3) points in images of (B, 2) half sizes."""
     exact = points[..., :2] / points[..., 2:]
     state = occlusion(points, present) if options.occlusion else np.full(points.shape[:-1], VISIBLE)
     if options.noise == "detector":
-        plane, score = detector_noise(rng, points, state, statures)
+        plane, score = detector_noise(rng, points, state, statures, layout)
     elif options.noise == "paper":
         plane, score = paper_noise(rng, points, state)
     else:
@@ -61,7 +67,7 @@ def _pack(plane: np.ndarray, score: np.ndarray) -> np.ndarray:
 def _cast(
     rng: np.random.Generator, motion: Motion, options: SceneOptions, shape: tuple[int, int, int], step: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Choose everyone's motion and body. Returns points, contacts, statures, and whom each is placed together with."""
+    """Choose everyone's motion. Returns points, contacts, statures, and whom each is placed together with."""
     count, people, frames = shape
     middle = motion.draw_frames(rng, (count, people))
     leader = np.tile(np.arange(people), (count, 1))
@@ -75,9 +81,6 @@ def _cast(
         flip = np.take_along_axis(rng.random(leader.shape) < 0.5, leader, 1)
         points[flip] = points[flip][:, :, LANDMARKS.mirror] * np.float32((-1, 1, 1))
         contact[flip] = contact[flip][..., Skeleton(FOOT_POINTS).mirror]
-    if options.vary_bodies:
-        statures = bodies.draw_statures(rng, count * people).reshape(count, people)
-        points = bodies.reshape(rng, points.reshape(-1, *points.shape[2:]), statures.ravel()).reshape(points.shape)
     return points, contact, statures, leader
 
 

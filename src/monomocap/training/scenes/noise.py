@@ -33,12 +33,24 @@ HIDDEN_ERROR, HIDDEN_DROP = np.float32((1, 1.5, 3)), np.float32((0.03, 0.35, 0.9
 # Errors drift: they are drawn anew this many frames apart.
 DRIFT_FRAMES = 7
 # Detectors disagree about where on the body these joints are, by this share of stature up or down.
-_DISPUTED = {"spine": 0.025, "neck": 0.015, "head_top": 0.012, "pelvis": 0.008} | dict.fromkeys(both("hip"), 0.008)
+_DISPUTED = {"spine": 0.025, "neck": 0.015, "head_top": 0.012, "pelvis": 0.006}
+# People who label photographs, and so the detectors that learn from them, put hips this much above the joints.
+_HIPS_ABOVE = (0.0, 0.04)
 _SWAPS = [
     LANDMARKS.indices(mirrored(name) if name in names else name for name in LANDMARKS.names)
     for names in (LANDMARKS.names, (*both("knee", "ankle"), *_FEET), both("elbow", "wrist"))
 ]
 _LAYOUT_MASKS = np.array([[name in names for name in LANDMARKS.names] for names, _ in LAYOUTS])
+
+
+def draw_layouts(rng: np.random.Generator, count: int) -> np.ndarray:
+    """Return (count, K) flags for the joints that each scene's detector reports."""
+    return _LAYOUT_MASKS[rng.choice(len(LAYOUTS), count, p=[share for _, share in LAYOUTS])]
+
+
+def is_skeleton(layout: np.ndarray) -> np.ndarray:
+    """Say which (B, K) layouts are a data set's own 3D skeleton: nobody labels the spine in a photograph."""
+    return layout[:, LANDMARKS.index("spine")]
 
 
 def paper_noise(rng: np.random.Generator, points: np.ndarray, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +62,7 @@ def paper_noise(rng: np.random.Generator, points: np.ndarray, state: np.ndarray)
 
 
 def detector_noise(
-    rng: np.random.Generator, points: np.ndarray, state: np.ndarray, statures: np.ndarray
+    rng: np.random.Generator, points: np.ndarray, state: np.ndarray, statures: np.ndarray, layout: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The same with the faults of real detectors, a different detector in each scene."""
     count, people, frames, joints = shape = state.shape
@@ -59,7 +71,6 @@ def detector_noise(
     def uniform(low: float, high: float, size: tuple[int, ...] = by_scene) -> np.ndarray:
         return rng.uniform(low, high, size).astype(np.float32)
 
-    layout = _LAYOUT_MASKS[rng.choice(len(LAYOUTS), count, p=[share for _, share in LAYOUTS])]
     labelled = rng.random(by_scene) < LABELLED_SHARE
     level = np.where(labelled, log_uniform(rng, LABEL_ERROR, by_scene), log_uniform(rng, DETECTOR_ERROR, by_scene))
     trouble = np.where(labelled, 1, HIDDEN_ERROR[state] ** uniform(0.2, 1.2) * np.exp(0.4 * _drift(rng, shape)))
@@ -72,7 +83,7 @@ def detector_noise(
     marked = _by_convention(rng, points, statures, layout)
     plane = (marked[..., :2] + noise * statures[:, :, None, None, None]) / marked[..., 2:]
     # Without a head top, a detector's neck is the middle of its shoulders; a pelvis often is that of its hips.
-    derived = {"neck": ~layout[:, LANDMARKS.index("head_top")], "pelvis": ~layout[:, LANDMARKS.index("spine")]}
+    derived = {"neck": ~layout[:, LANDMARKS.index("head_top")], "pelvis": ~is_skeleton(layout)}
     for (name, scenes), part in zip(derived.items(), ("shoulder", "hip"), strict=True):
         middle = plane[..., LANDMARKS.indices(both(part)), :].mean(-2)
         plane[scenes, :, :, LANDMARKS.index(name)] = middle[scenes]
@@ -98,10 +109,12 @@ def _by_convention(
     """Slide the joints that detectors disagree about along the trunk."""
     trunk = points[..., LANDMARKS.index("neck"), :] - points[..., LANDMARKS.index("pelvis"), :]
     trunk *= (statures[..., None] / np.linalg.norm(trunk, axis=-1))[..., None]
-    draws = {name.split("_")[-1]: rng.standard_normal((len(layout), 1, 1, 1), np.float32) for name in _DISPUTED}
+    by_scene = (len(layout), 1, 1, 1)
     marked = points.copy()
     for name, spread in _DISPUTED.items():
-        marked[..., LANDMARKS.index(name), :] += trunk * spread * draws[name.split("_")[-1]]
+        marked[..., LANDMARKS.index(name), :] += trunk * spread * rng.standard_normal(by_scene, np.float32)
+    above = rng.uniform(*_HIPS_ABOVE, by_scene).astype(np.float32) * ~is_skeleton(layout).reshape(by_scene)
+    marked[..., LANDMARKS.indices(both("hip")), :] += (trunk * above)[..., None, :]
     return marked
 
 
