@@ -97,7 +97,8 @@ def test_recorded_labels_are_the_rays_of_the_truth_above_the_known_floor(root, m
     assert_allclose(scenes.rays[seen][:, :2], scenes.points[seen][:, :2] / scenes.points[seen][:, 2:], atol=1e-4)
     assert seen.any(-1)[:, :2].all() and not seen[:, 2].any()
     assert_allclose(scenes.camera_height, 1.5, atol=0.03)
-    assert_allclose(np.sort(scenes.stature[:, :2]), [[1.7, 1.8]] * 16, atol=0.06)
+    # The first person is never whole, so their stature is unknown.
+    assert_allclose(np.sort(scenes.stature[:, :2]), [[1.8, np.nan]] * 16, atol=0.06)
     hips = scenes.points[:, :2, :, LANDMARKS.index("right_hip")] - scenes.points[:, :2, :, PELVIS]
     ahead = np.cross(scenes.up[:, None, None], hips)
     assert ((scenes.points[:, :2, :, LANDMARKS.index("nose")] - scenes.points[:, :2, :, PELVIS]) * ahead).sum(

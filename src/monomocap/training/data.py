@@ -47,7 +47,8 @@ def open_sources(recipe: Recipe, folder: Path) -> tuple[Source, Source]:
     recordings = dataset.recordings(folder, True, data.cameras)
     if data.use == "recorded":
         return _recorded(recipe, folder, dataset, recordings)
-    clips, lacking = [], set()
+    clips: list[Clip] = []
+    lacking: set[str] = set()
     for recording in recordings:
         clips += clips_of(recording, data.ground_regression)
         lacking |= set(LANDMARKS.names) - set(recording.joint_names)

@@ -22,6 +22,8 @@ _CHAINS = (
 BONES = Skeleton((*SCORED, "pelvis", "spine"), tuple(edge for chain in _CHAINS for edge in pairwise(chain)))
 """The tree along which MuPoTS's script gives predicted bones their true lengths."""
 
+FIELDS = (("annot2", 2), ("annot3", 3), ("univ_annot3", 3))
+"""The labels in pixels, in millimetres, and in millimetres on a standard body, with their numbers of axes."""
 STUDIO_SIZE, OUTDOOR_SIZE = (2048, 2048), (1920, 1080)
 
 

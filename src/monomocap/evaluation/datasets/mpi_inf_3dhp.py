@@ -19,7 +19,6 @@ TRAINING_JOINTS = (
     *(f"{side}_{part}" for side in ("left", "right") for part in ("clavicle", "shoulder", "elbow", "wrist", "hand")),
     *(f"{side}_{part}" for side in ("left", "right") for part in ("hip", "knee", "ankle", "foot", "toe")),
 )
-_FIELDS = (("annot2", 2), ("annot3", 3), ("univ_annot3", 3))
 
 
 def read(folder: Path, training: bool, cameras: tuple[int, ...]) -> Iterator[Recording]:
@@ -37,7 +36,7 @@ def _read_test(path: Path) -> Recording:
     name = path.parent.name
     with parsing(path, "MPI-INF-3DHP's test annotations"), h5py.File(path) as file:
         valid = file["valid_frame"][()].ravel() > 0
-        arrays = [file[field][()].reshape(len(valid), len(mpi.JOINTS), axes) for field, axes in _FIELDS]
+        arrays = [file[field][()].reshape(len(valid), len(mpi.JOINTS), axes) for field, axes in mpi.FIELDS]
         return _recording(name, name, name, 25, valid, *arrays)
 
 
@@ -48,7 +47,8 @@ def _read_take(path: Path, cameras: tuple[int, ...]) -> Iterator[Recording]:
         fields = loadmat(path)
         for camera in cameras:
             arrays = [
-                fields[field][camera, 0].reshape(-1, len(TRAINING_JOINTS), axes)[:, joints] for field, axes in _FIELDS
+                fields[field][camera, 0].reshape(-1, len(TRAINING_JOINTS), axes)[:, joints]
+                for field, axes in mpi.FIELDS
             ]
             fps, valid = 50 if take in FAST_TAKES else 25, np.ones(len(arrays[0]), bool)
             yield _recording(f"{take}/video_{camera}", take, subject, fps, valid, *arrays)

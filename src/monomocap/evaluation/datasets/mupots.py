@@ -28,16 +28,15 @@ def _read_sequence(path: Path) -> Recording:
     with parsing(path, "MuPoTS-3D's annotations"):
         cells = loadmat(path)["annotations"]
         frame, person = np.nonzero([[cell["isValidFrame"].item().item() for cell in row] for row in cells])
+        valid, shape = cells[frame, person], (len(frame), len(mpi.JOINTS))
         pixels, points, universal = (
-            np.float32([cell[field].item().T for cell in cells[frame, person]]).reshape(
-                len(frame), len(mpi.JOINTS), axes
-            )
-            for field, axes in (("annot2", 2), ("annot3", 3), ("univ_annot3", 3))
+            np.array([cell[field].item().T for cell in valid], np.float32).reshape(*shape, axes)
+            for field, axes in mpi.FIELDS
         )
         camera = mpi.fit_lens(points, pixels, size)
     hidden = None
     if (occlusion := path.with_name("occlusion.mat")).exists():
         with parsing(occlusion, "the occlusion labels of this sequence"):
-            hidden = np.stack(loadmat(occlusion)["occlusion_labels"][frame, person]).reshape(points.shape[:2]) > 0
+            hidden = np.stack(loadmat(occlusion)["occlusion_labels"][frame, person]).reshape(shape) > 0
     rows = (frame, person, points / 1000, pixels, np.ones(len(frame), bool))
     return Recording(name, name, name, camera, fps, len(cells), mpi.JOINTS, *rows, universal / 1000, hidden)

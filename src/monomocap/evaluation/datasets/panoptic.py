@@ -64,9 +64,10 @@ def _read_bodies(sequence: Path) -> tuple[tuple[str, ...], int, np.ndarray, np.n
         with parsing(path, "a frame of Panoptic's bodies"):
             frame = int(path.stem.removeprefix("body3DScene_"))
             for body in json.loads(path.read_bytes())["bodies"]:
-                bodies[frame, int(body["id"])] = np.float32(body[f"joints{len(names)}"]).reshape(len(names), 4)
+                bodies[frame, int(body["id"])] = np.array(body[f"joints{len(names)}"], float).reshape(len(names), 4)
     rows, joints = np.array(list(bodies), int).reshape(-1, 2), np.reshape(list(bodies.values()), (-1, len(names), 4))
-    return names, frame + 1, *rows.T, np.where(joints[..., 3:] > LEAST_CONFIDENCE, joints[..., :3], np.nan)
+    world = np.where(joints[..., 3:] > LEAST_CONFIDENCE, joints[..., :3], np.nan)
+    return names, frame + 1, rows[:, 0], rows[:, 1], world
 
 
 def _visible_pixels(camera: Camera, points: np.ndarray) -> np.ndarray:
