@@ -8,6 +8,7 @@ that swings 15 degrees to each side. Both versions go through the whole product,
 
 import argparse
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -61,6 +62,16 @@ def detected(video: Path, folder: Path) -> Keypoints:
     return Keypoints.load(saved)
 
 
+def carried_along(still: Keypoints, moving: Keypoints, camera: Camera, rotations: np.ndarray) -> Keypoints:
+    """Move the still clip's keypoints by the true pan, and pair them with the warped clip's measured background.
+
+    What then differs in the world is owed to the camera's path, and not to the detector seeing other pixels.
+    """
+    points = still.keypoints.copy()
+    points[..., :2] = camera.project(camera.rays(points[..., :2]) @ rotations[still.frame].swapaxes(1, 2))
+    return replace(still, keypoints=points, background=moving.background, parallax=moving.parallax)
+
+
 def position_errors(still: Capture, moving: Capture) -> np.ndarray:
     """Return (R,) mean joint distances in the world for the rows of `still`; NaN where nobody matches."""
     errors = np.full(len(still.frame), np.nan)
@@ -90,11 +101,17 @@ def measure(video: Path, fov: float, folder: Path) -> None:
             f"may travel in {path.may_travel.mean():.0%} of frames"
         )
     capture = monomocap.run(still, fov=fov)
-    errors_cm = 100 * position_errors(capture, monomocap.run(moving, fov=fov))
-    for label, rows in [("everyone", slice(None)), *((f"person {n}", rows) for n, rows in groups(capture.person))]:
-        matched = errors_cm[rows][np.isfinite(errors_cm[rows])]
-        apart = f"mean {matched.mean():.1f} cm, median {np.median(matched):.1f} cm apart" if len(matched) else "lost"
-        print(f"  {label}: {apart} ({len(matched)} of {len(errors_cm[rows])} poses matched)")
+    carried = carried_along(still, moving, camera, truth)
+    for label, keypoints in (("detected again", moving), ("same keypoints", carried)):
+        other = monomocap.run(keypoints, fov=fov)
+        errors_cm = 100 * position_errors(capture, other)
+        matched = errors_cm[np.isfinite(errors_cm)]
+        frames = np.array([capture.world_to_camera[0], other.world_to_camera[0]])
+        tilt_deg = np.degrees(np.arccos(min(frames[0, :3, 2] @ frames[1, :3, 2], 1)))
+        print(
+            f"  {label}: world positions {matched.mean():.1f} cm apart (median {np.median(matched):.1f}) in "
+            f"{len(matched)} of {len(errors_cm)} poses; the floors differ by {tilt_deg:.1f} deg"
+        )
 
 
 def main() -> None:

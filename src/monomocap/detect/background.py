@@ -6,19 +6,20 @@ and a pan too slow to see between two frames is still seen. Lengths here are pix
 
 from collections import deque
 from dataclasses import dataclass
-from itertools import accumulate
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from monomocap.core.rows import groups
 from monomocap.detect.cuts import alignments, likeness, picture_area
+from monomocap.detect.homography import INLIER_PX, LEAST_CORNERS, fit_homography, moved, steadied, unexplained_px
 
 # Enough to follow the background to a fiftieth of a degree, in a millisecond or two.
 SMALL_SIDE_PX = 480
 # One corner a cell makes every vote one of area, so that a caption or a crowd cannot outvote the scenery.
 CELL_PX = 24
+# A bare room gives fewer corners than this, and then gets cells of half the size.
+FEW_CORNERS = 70
 WINDOW_PX = 15
 # Subtracting the mean over this distance makes tracking blind to flicker and to changes of exposure.
 LIGHT_BLUR_PX = 41
@@ -33,16 +34,12 @@ NOISE_PX = 0.08
 # The camera is still while the fixed corners are this share of those that agree on any motion: more than captions
 # cover, and less than a crowd or a treadmill leaves free.
 STILL_SHARE = 0.35
-# Room for lens distortion and rolling shutter, which no homography describes.
-INLIER_PX = 1.0
-# A homography has eight unknowns; with fewer corners than this, chance explains them as well.
-LEAST_CORNERS = 12
-# The key frame is renewed when fewer than this share of its corners still serve.
+# The key frame is renewed when fewer than this share of its corners agree, or when the view has moved this far:
+# by then they crowd on one side, and new scenery has come in on the other.
 KEY_SHARE = 0.6
-# Parallax is read this far up the corners' errors: above the scenery that fits, below the passers-by.
-PARALLAX_QUANTILE = 0.87
-# A corner and the ring of cells around it.
-NEIGHBOURS = 9
+KEY_REACH_PX = 48
+# When fewer than this share agree, the picture has moved further than the tracker reaches.
+LOST_SHARE = 0.33
 # Hair, clothes and hands reach this share of a person's size beyond the joints.
 BODY_MARGIN = 0.12
 # A shot that never moves further than this (a fifth of a degree) was filmed from a tripod that someone touched.
@@ -64,6 +61,16 @@ class _KeyFrame:
     """(3, 3) homography to the latest frame, as it was reported."""
     unexplained: float = 0.0
     """The parallax reported since this frame."""
+
+
+@dataclass(frozen=True)
+class _Motion:
+    key_serves: bool
+    step: np.ndarray | None = None
+    """(3, 3) homography from the frame before; None if the camera is still or the background was lost."""
+    parallax: float = 0.0
+    lag: np.ndarray | None = None
+    """(2,) motion that was seen but is too small to report yet."""
 
 
 class Background:
@@ -100,14 +107,12 @@ class Background:
         self._to_small = np.array([[scale[0], 0, (scale[0] - 1) / 2], [0, scale[1], (scale[1] - 1) / 2], [0, 0, 1]])
         detail = cv2.addWeighted(grey, 1, cv2.blur(grey, (LIGHT_BLUR_PX, LIGHT_BLUR_PX)), -1, 128)
         free = _scenery(grey.shape, people_keypoints[..., :2] * scale)
-        step, parallax, lag, serving = None, 0.0, np.zeros(2), 0.0
-        if key is not None and len(key.corners) >= LEAST_CORNERS:
-            step, parallax, lag, serving = _measure(key, grey, detail, free)
-        if step is not None:
-            self._steps[len(self._parallax)] = step / np.cbrt(np.linalg.det(step))
-        self._parallax.append(parallax / scale[0])
-        if serving < KEY_SHARE:
-            self._key = _key_frame(grey, detail, free, lag)
+        motion = _measure(key, grey, detail, free) if key is not None else _Motion(key_serves=False)
+        if motion.step is not None:
+            self._steps[len(self._parallax)] = motion.step / np.cbrt(np.linalg.det(motion.step))
+        self._parallax.append(motion.parallax / scale[0])
+        if not motion.key_serves:
+            self._key = _key_frame(grey, detail, free, motion.lag)
 
     def result(self) -> tuple[np.ndarray, np.ndarray]:
         """Return (T, 3, 3) homographies from the frame before and (T,) parallax, in the full image's pixels."""
@@ -115,16 +120,20 @@ class Background:
         homographies = np.tile(np.eye(3), (len(parallax), 1, 1))
         moving, steps = np.array(list(self._steps), int), np.reshape(list(self._steps.values()), (-1, 3, 3))
         for _, rows in groups(np.searchsorted(self._cuts, moving, "right")):
-            if self._leaves_its_place(steps[rows]):
+            if self._grey is not None and _leaves_its_place(steps[rows], self._grey.shape):
                 homographies[moving[rows]] = np.linalg.inv(self._to_small) @ steps[rows] @ self._to_small
             else:
                 parallax[moving[rows]] = 0
         return homographies, parallax
 
-    def _leaves_its_place(self, steps: np.ndarray) -> bool:
-        start = np.array([(0.2, 0.2), (0.2, 0.8), (0.8, 0.2), (0.8, 0.8)]) * np.shape(self._grey)[::-1]
-        places = accumulate(steps, lambda points, step: _moved(step, points), initial=start)
-        return any(np.hypot(*(points - start).T).mean() > BUMP_PX for points in places)
+
+def _leaves_its_place(steps: np.ndarray, shape: tuple[int, ...]) -> bool:
+    start = points = np.array([(0.2, 0.2), (0.2, 0.8), (0.8, 0.2), (0.8, 0.8)]) * shape[::-1]
+    for step in steps:
+        points = moved(step, points)
+        if np.hypot(*(points - start).T).mean() > BUMP_PX:
+            return True
+    return False
 
 
 def _small_grey(image: np.ndarray) -> np.ndarray:
@@ -151,26 +160,29 @@ def _scenery(shape: tuple[int, ...], people: np.ndarray) -> np.ndarray:
     return mask
 
 
-def _key_frame(grey: np.ndarray, detail: np.ndarray, free: np.ndarray, lag: np.ndarray) -> _KeyFrame:
-    """Pick the best corner of every cell. `lag` is the (2,) motion that was seen but is too small to report yet."""
+def _best_in_cells(strength: np.ndarray, cell_px: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (N,) x and y of the strongest corner in every cell that has one."""
+    rows, columns = np.array(strength.shape) // cell_px
+    cells = strength.reshape(rows, cell_px, columns, cell_px).swapaxes(1, 2).reshape(rows, columns, -1)
+    row, column = np.nonzero(cells.max(-1) > WEAKEST_CORNER)
+    down, across = np.divmod(cells.argmax(-1)[row, column], cell_px)
+    return column * cell_px + across, row * cell_px + down
+
+
+def _key_frame(grey: np.ndarray, detail: np.ndarray, free: np.ndarray, lag: np.ndarray | None) -> _KeyFrame:
+    """Pick the best corner of every cell. The (2,) `lag` of a slow pan is carried over, or it would be lost."""
     area, margin = picture_area(grey), WINDOW_PX // 2 + 1
     strength = np.zeros(-(-np.array(grey.shape) // CELL_PX) * CELL_PX, np.float32)
     inner = (cv2.cornerMinEigenVal(detail, 7) * free)[area][margin:-margin, margin:-margin]
     strength[: grey.shape[0], : grey.shape[1]][area][margin:-margin, margin:-margin] = inner
-    rows, columns = np.array(strength.shape) // CELL_PX
-    cells = strength.reshape(rows, CELL_PX, columns, CELL_PX).swapaxes(1, 2).reshape(rows, columns, -1)
-    row, column = np.nonzero(cells.max(-1) > WEAKEST_CORNER)
-    down, across = np.divmod(cells.argmax(-1)[row, column], CELL_PX)
-    x, y = column * CELL_PX + across, row * CELL_PX + down
+    x, y = _best_in_cells(strength, CELL_PX)
+    if len(x) < FEW_CORNERS:
+        x, y = _best_in_cells(strength, CELL_PX // 2)
     contrast = cv2.blur(cv2.absdiff(detail, np.full_like(detail, 128)), (WINDOW_PX, WINDOW_PX))[y, x]
     to_latest = np.eye(3)
-    to_latest[:2, 2] = -lag if np.hypot(*lag) > NOISE_PX else 0
+    if lag is not None and np.hypot(*lag) > NOISE_PX:
+        to_latest[:2, 2] = -lag
     return _KeyFrame(grey, detail, np.stack([x, y], -1).astype(np.float32), contrast, to_latest)
-
-
-def _moved(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
-    projective = points @ homography[:, :2].T + homography[:, 2]
-    return projective[:, :2] / projective[:, 2:]
 
 
 def _follow(
@@ -181,10 +193,10 @@ def _follow(
     Undoing the `guess` first lets patches match however far the view has turned. A `glance` looks for a
     quarter of the corners, and only close to the guess.
     """
-    expected = _moved(guess, key.corners)
-    inside = ((expected >= 0) & (expected < free.shape[::-1])).all(1)
-    x, y = np.where(inside[:, None], expected, 0).astype(int).T
-    chosen = np.flatnonzero(inside & (free[y, x] > 0))[:: 4 if glance else 1]
+    expected = moved(guess, key.corners)
+    inside = (expected >= 0) & (expected < free.shape[::-1])
+    x, y = np.where(inside, expected, 0).astype(int).T
+    chosen = np.flatnonzero(inside.all(1) & (free[y, x] > 0))[:: 4 if glance else 1]
     corners = key.corners[chosen]
     if not len(corners):
         return corners, corners, 0
@@ -200,58 +212,45 @@ def _follow(
         maxLevel=0 if glance else 2,
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02),
     )
-    good = (status.ravel() > 0) & (error.ravel() < MISMATCH * key.contrast[chosen] + 1)
-    return corners[good], _moved(guess, found.reshape(-1, 2)[good]), len(corners)
+    good = np.where(status, error, np.inf).ravel() < MISMATCH * key.contrast[chosen] + 1
+    return corners[good], moved(guess, found.reshape(-1, 2)[good]), len(corners)
 
 
-def _fit(corners: np.ndarray, places: np.ndarray) -> tuple[np.ndarray | None, int]:
-    """Return the homography that most corners agree on, and their number."""
-    if len(corners) < LEAST_CORNERS:
-        return None, 0
-    homography, inliers = cv2.findHomography(corners, places, cv2.RANSAC, INLIER_PX, maxIters=200)
-    if homography is None or inliers.sum() < LEAST_CORNERS or np.linalg.det(homography) <= 0:
-        return None, 0
-    return homography, int(inliers.sum())
-
-
-def _unexplained(corners: np.ndarray, errors: np.ndarray) -> float:
-    """Measure the (M, 2) errors that neighbouring corners share, as a nearer surface's do and stray matches do not."""
-    _, neighbours = KDTree(corners).query(corners, NEIGHBOURS)
-    return float(np.quantile(np.hypot(*np.median(errors[neighbours], 1).T), PARALLAX_QUANTILE))
-
-
-def _measure(
-    key: _KeyFrame, grey: np.ndarray, detail: np.ndarray, free: np.ndarray
-) -> tuple[np.ndarray | None, float, np.ndarray, float]:
-    """Return the step from the frame before (None if still or unknown), the parallax, the (2,) motion not yet
-    reported, and the share of the key frame's corners that served."""
+def _measure(key: _KeyFrame, grey: np.ndarray, detail: np.ndarray, free: np.ndarray) -> _Motion:
+    """Compare a frame with the key frame, and move the key frame's record on to it."""
+    if len(key.corners) < LEAST_CORNERS:
+        return _Motion(key_serves=False)
     before = key.to_latest
     corners, places, sought = _follow(key, before, detail, free, glance=True)
-    shifts = places - _moved(before, corners)
-    if (np.hypot(*shifts.T) < STILL_PX).sum() >= max(KEY_SHARE * sought, LEAST_CORNERS / 2):
-        return None, 0.0, np.zeros(2), 1.0
+    fixed = np.hypot(*(places - moved(before, corners)).T) < STILL_PX
+    if fixed.sum() >= max(KEY_SHARE * sought, LEAST_CORNERS / 2):
+        return _Motion(key_serves=True)
 
     corners, places, sought = _follow(key, before, detail, free)
-    shifts = places - _moved(before, corners)
+    shifts = places - moved(before, corners)
     fixed = np.hypot(*shifts.T) < STILL_PX
-    homography, agreeing = _fit(corners, places)
-    if fixed.sum() >= max(STILL_SHARE * agreeing, LEAST_CORNERS / 3):
+    homography, agreeing = fit_homography(corners, places)
+    if fixed.sum() >= max(STILL_SHARE * max(agreeing, LOST_SHARE * sought), LEAST_CORNERS / 3):
         near = np.hypot(*shifts.T) < INLIER_PX
-        return None, 0.0, np.median(shifts[fixed], 0), near.sum() / len(key.corners)
+        return _Motion(near.sum() >= KEY_SHARE * len(key.corners), lag=np.median(shifts[fixed], 0))
 
     guesses = alignments(key.grey, grey)
-    while agreeing < sought / 3 and (guess := next(guesses, None)) is not None:
+    while agreeing < LOST_SHARE * sought and (guess := next(guesses, None)) is not None:
         pairs = _follow(key, guess, detail, free)[:2]
-        if (fit := _fit(*pairs))[1] > agreeing:
+        if (fit := fit_homography(*pairs))[1] > agreeing:
             (corners, places), (homography, agreeing) = pairs, fit
     if homography is None:
-        return None, 0.0, np.zeros(2), 0.0
+        return _Motion(key_serves=False)
     # After a leap, corners on floorboards or tiles may have caught hold of their neighbours.
-    if np.median(np.hypot(*(places - _moved(before, corners)).T)) > WINDOW_PX / 2:
+    if np.median(np.hypot(*(places - moved(before, corners)).T)) > WINDOW_PX / 2:
         pairs = _follow(key, homography, detail, free)[:2]
-        if (fit := _fit(*pairs))[0] is not None:
-            (corners, places), (homography, agreeing) = pairs, fit
+        if (fit := fit_homography(*pairs))[0] is not None:
+            (corners, places), homography, agreeing = pairs, fit[0], fit[1]
+
     # Parallax grows with the distance from the key frame and noise does not, so only the growth is reported.
-    parallax = max(_unexplained(corners, places - _moved(homography, corners)) - key.unexplained, 0)
-    key.to_latest, key.unexplained = homography, key.unexplained + parallax
-    return homography @ np.linalg.inv(before), parallax, np.zeros(2), agreeing / len(key.corners)
+    parallax = max(unexplained_px(homography, corners, places) - key.unexplained, 0)
+    key.unexplained += parallax
+    key.to_latest = steadied(homography, corners, places, grey.shape[::-1])
+    near = np.median(np.hypot(*(places - corners).T)) < KEY_REACH_PX
+    serves = near and agreeing >= KEY_SHARE * len(key.corners)
+    return _Motion(serves, key.to_latest @ np.linalg.inv(before), parallax)

@@ -25,6 +25,8 @@ LARGEST_ZOOM = 1.3
 BAR_LEVEL = 12
 # Descriptors matched between unrelated pictures give a handful of consistent pairs at most.
 LEAST_MATCHES = 12
+# Room for the perspective that a shift, turn and scale leave out.
+MATCH_PX = 5.0
 
 
 def picture_area(grey: np.ndarray) -> tuple[slice, slice]:
@@ -71,7 +73,8 @@ def alignments(before: np.ndarray, after: np.ndarray) -> Iterator[np.ndarray]:
     matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(codes, new_codes)
     pairs = np.array([(corners[match.queryIdx].pt, new_corners[match.trainIdx].pt) for match in matches], np.float32)
     if len(pairs) >= LEAST_MATCHES:
-        affine, inliers = cv2.estimateAffinePartial2D(*pairs.swapaxes(0, 1).copy(), ransacReprojThreshold=5)
+        start, end = pairs.swapaxes(0, 1).copy()
+        affine, inliers = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=MATCH_PX)
         if inliers.sum() >= LEAST_MATCHES and 1 / LARGEST_ZOOM < np.hypot(*affine[0, :2]) < LARGEST_ZOOM:
             yield np.vstack([affine, [0, 0, 1]])
 

@@ -67,7 +67,8 @@ def _read_fields(text: str) -> dict[str, np.ndarray | str]:
         root = storage.root()
         names = root.keys()
     except cv2.error as error:
-        raise InputError("not a calibration in OpenCV's YAML or XML or ROS's camera_info, or cut short") from error
+        cause = "".join(f" ({each})" for each in re.findall(r"\(\d+\): (.+)'", str(error))[:1])
+        raise InputError(f"not OpenCV's YAML or XML or ROS's camera_info, or cut short{cause}") from error
     nodes = {re.sub(r"[\s_-]", "", name.lower()): root.getNode(name) for name in names}
     return {name: node.string() if node.isString() else np.array(_numbers(node)) for name, node in nodes.items()}
 

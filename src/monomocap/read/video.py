@@ -155,7 +155,7 @@ def _why_unreadable(path: Path, error: av.FFmpegError) -> str:
         head = file.read(12)
     if head[4:8] == b"ftyp" or head[8:] == b"AVI " or head[:4] == b"\x1aE\xdf\xa3":
         return "the video is cut short or damaged: its header or index is incomplete"
-    return "not a video or an image in a known format"
+    return "not a video in a known format, nor named as an image"
 
 
 def _frame_rate(stream: av.VideoStream) -> float:

@@ -22,8 +22,8 @@ PAN_SPREAD = 0.1
 
 # A pan shows the lens by the way it stretches the picture, once that has moved by this share of its longer side.
 SWEEP_LENGTH = 0.1
-# More sweeps than this add nothing but time.
-MOST_SWEEPS = 200
+# A single sweep has nothing to be checked against, and more than these add nothing but time.
+LEAST_SWEEPS, MOST_SWEEPS = 2, 200
 PAN_FOV_DEG = (12.0, 120.0)
 FOCAL_STEP = 0.02
 # A sweep counts if a lens a quarter longer or shorter misses by this many times more than the best one,
@@ -112,7 +112,7 @@ def _with_pan_lens(path: CameraPath, steps: np.ndarray, shots: list[np.ndarray])
     best, each, offset = miss.argmin(1), np.arange(len(miss)), round(FOCAL_CONTRAST / FOCAL_STEP)
     beside = miss[each[:, None], np.clip(best[:, None] + [-offset, offset], 0, len(log_factors) - 1)].min(1)
     sharp = beside > SHARPNESS * np.maximum(miss[each, best], LEAST_MISS)
-    if sharp.mean() < 0.5:
+    if sharp.sum() < max(LEAST_SWEEPS, len(sharp) / 2):
         return path
     log_factor = np.median(log_factors[best[sharp]])
     scatter = float(np.sqrt(np.square(log_factors[best[sharp]] - log_factor).mean()))
