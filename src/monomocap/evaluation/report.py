@@ -4,15 +4,18 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from monomocap.core import BODY, Camera, CameraPath, InputError, Keypoints, Progress, silent
+from monomocap.core.skeleton import LIMB_JOINTS
 from monomocap.evaluation.datasets import find_dataset
 from monomocap.evaluation.detections import open_detections
 from monomocap.evaluation.predictions import Predictions, read_predictions
 from monomocap.evaluation.recording import Recording
 from monomocap.evaluation.scoring import Figures, compare, tabulate
-from monomocap.lift import lift, liftable, open_lifter
-from monomocap.pipeline import run
-from monomocap.track import track
+from monomocap.lift import lift, open_lifter
+from monomocap.options import Solving
+from monomocap.pipeline import observe, reconstruct
 
 
 @dataclass(frozen=True)
@@ -69,12 +72,18 @@ def evaluate(trial: Trial, progress: Progress = silent) -> Report:
 
 def predict(keypoints: Keypoints, camera: Camera, model: str | Path, raw: bool = False) -> Predictions:
     """Run the whole pipeline, or if `raw` only the tracker and the network."""
-    if not raw:
-        capture = run(keypoints, camera=camera, model=model)
-        return Predictions(capture.points_camera(), capture.frame, BODY.names, -capture.joint_uncertainty.mean(1))
-    tracked = liftable(track(keypoints))
-    lifted = lift(tracked, CameraPath.still(camera, len(tracked.timestamps)), open_lifter(model))
-    return Predictions(lifted.points, tracked.frame, BODY.names, -lifted.joint_bound.mean(1) * lifted.stature)
+    tracked = observe(keypoints)
+    if raw:
+        lifted = lift(tracked, CameraPath.still(camera, len(tracked.timestamps)), open_lifter(model))
+        points, doubt_m = lifted.points, lifted.joint_bound.mean(1) * lifted.stature
+    else:
+        capture = reconstruct(tracked, Solving(camera, model=model))
+        points, doubt_m = capture.points_camera(), capture.joint_uncertainty.mean(1)
+    predictions = Predictions(points, tracked.frame, BODY.names, -doubt_m)
+    # People are matched by the 2D that they were lifted from, as in the papers; those who were hidden have none.
+    given = BODY.gather(tracked.keypoints, tracked.joint_names)[..., :2]
+    seen = np.isfinite(given[:, BODY.indices(LIMB_JOINTS)]).any((1, 2), keepdims=True)
+    return replace(predictions, pixels=np.where(seen, given, predictions.image_points(camera)))
 
 
 def _labels(recording: Recording) -> Keypoints:

@@ -111,9 +111,11 @@ def test_someone_who_lies_is_not_stood_up(tmp_path):
         (bvh(unit_m=20), "usual unit"),
         (bvh()[:-200], "declares 13 frames"),
         (bvh().replace("0.0166667", "0"), "no motion"),
+        (bvh().replace("Yrotation", "Yrot", 1), "unknown channel"),
+        (bvh().replace("OFFSET", "OFSET", 1), "unknown keyword"),
         ("hello", "not a BVH"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_bvh_file_that_cannot_be_understood_is_named(tmp_path, text, message):
     with pytest.raises(InputError, match=f"ann_walk.bvh: .*{message}"):

@@ -12,6 +12,8 @@ from scipy.spatial.transform import Rotation
 
 from monomocap.core import InputError
 
+_CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
+
 
 @dataclass
 class Node:
@@ -57,6 +59,10 @@ def _parse_tree(text: str) -> list[Node]:
                 nodes[-1].offset = np.asarray_chkfinite(rest, float).reshape(3)
             case "CHANNELS":
                 nodes[-1].channels = [name.lower() for name in rest[1:]]
+                if unknown := [name for name in nodes[-1].channels if not _CHANNEL.fullmatch(name)]:
+                    raise InputError(f"the joint {nodes[-1].name!r} has the unknown channel {unknown[0]!r}")
+            case other if nodes:
+                raise InputError(f"its hierarchy holds the unknown keyword {other!r}")
     return nodes
 
 
