@@ -7,8 +7,9 @@ import numpy as np
 
 from monomocap.core import BODY, Capture, Skeleton
 from monomocap.core.feet import by_foot, resting_points
-from monomocap.core.rows import groups, stretches
+from monomocap.core.rows import stretches
 from monomocap.core.skeleton import FOOT_POINTS, SIDES
+from monomocap.export.timeline import track_rows
 from monomocap.export.vectors import across, angle_about, angle_between, dot, unit
 
 if TYPE_CHECKING:
@@ -61,16 +62,10 @@ def _against_trunk(limb: np.ndarray, trunk: np.ndarray, left_to_right: np.ndarra
     return dot(limb, np.cross(trunk, right)), dot(limb, right), -dot(limb, trunk)
 
 
-def _tracks(capture: Capture) -> Iterator[np.ndarray]:
-    """Yield each person's rows in each shot, in order of time."""
-    for _, rows in groups(capture.person, capture.frame):
-        yield from np.split(rows, np.flatnonzero(np.diff(capture.shot[capture.frame[rows]])) + 1)
-
-
 def _ground_paths(capture: Capture) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield each track's rows with (N, 3) values: seconds since its start, and the pelvis's x and y."""
     pelvis = capture.joint("pelvis")
-    for rows in _tracks(capture):
+    for rows in track_rows(capture):
         times = capture.timestamps[capture.frame[rows]]
         yield rows, np.column_stack([times - times[0], pelvis[rows, :2]])
 
@@ -126,7 +121,7 @@ def foot_contacts(capture: Capture) -> np.ndarray:
         return capture.contact
     feet = capture.positions[:, Skeleton(capture.joint_names).indices(FOOT_POINTS)]
     result = np.zeros((len(capture), 2), bool)
-    for track in _tracks(capture):
+    for track in track_rows(capture):
         for rows in stretches(track, capture.frame):
             body = BODY.gather(feet[rows], FOOT_POINTS)
             result[rows] = by_foot(resting_points(body, capture.timestamps[capture.frame[rows]]))

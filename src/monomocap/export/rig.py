@@ -1,0 +1,222 @@
+"""A humanoid rig with fixed bones, and the rotations that lay it on a person's joints.
+
+The rest pose is a T with Y up, facing +Z, so +X is the figure's left. At rest every bone has the world's axes.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from monomocap.core import BODY, Skeleton
+from monomocap.core.skeleton import SIDES
+from monomocap.export.timeline import Track, interpolate, interpolate_turns, to_y_up
+from monomocap.export.vectors import TINY, across, angle_about, angle_between, dot, unit
+
+LEFT, UP, FORWARD = np.eye(3)
+# The lower back pivots at the pelvis, but importers dislike bones of no length. A joint is off by less than this.
+SPINE_RISE_M = 0.005
+# The skull pivots about a third of the way from the base of the neck to the top of the head.
+HEAD_PIVOT = 0.35
+# Nothing beyond the wrist or the big toe is captured; these are usual shares of the forearm and of the foot.
+HAND_SHARE, TOE_SHARE = 0.7, 0.15
+# Below the first bend the plane of a knee or elbow is mostly noise; above the second it is certain.
+HINGE_BENDS_DEG = (10, 40)
+# Faster than limbs twist in all but a throw, and slow enough that a false half turn takes several frames.
+MAX_TWIST_DEG_S = 600
+
+
+class Bone(NamedTuple):
+    """`joint` names the captured joint at the bone's start, where there is one."""
+
+    name: str
+    parent: str | None
+    joint: str | None
+
+
+def _limbs(side: str) -> tuple[Bone, ...]:
+    name = side.title()
+    return (
+        Bone(f"{name}Shoulder", "Spine1", None),
+        Bone(f"{name}Arm", f"{name}Shoulder", f"{side}_shoulder"),
+        Bone(f"{name}ForeArm", f"{name}Arm", f"{side}_elbow"),
+        Bone(f"{name}Hand", f"{name}ForeArm", f"{side}_wrist"),
+        Bone(f"{name}UpLeg", "Hips", f"{side}_hip"),
+        Bone(f"{name}Leg", f"{name}UpLeg", f"{side}_knee"),
+        Bone(f"{name}Foot", f"{name}Leg", f"{side}_ankle"),
+        Bone(f"{name}ToeBase", f"{name}Foot", f"{side}_big_toe"),
+    )
+
+
+BONES = (
+    Bone("Hips", None, "pelvis"),
+    Bone("Spine", "Hips", None),
+    Bone("Spine1", "Spine", "spine"),
+    Bone("Neck", "Spine1", "neck"),
+    Bone("Head", "Neck", None),
+    *_limbs("left"),
+    *_limbs("right"),
+)
+"""Parents come before their children. The names are those of HumanIK and Mixamo."""
+
+
+def children(name: str) -> list[str]:
+    """Name the bones that hang from one."""
+    return [bone.name for bone in BONES if bone.parent == name]
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """One person's proportions and motion, in metres with Y up."""
+
+    offsets: dict[str, np.ndarray]
+    """(3,) from each bone's parent to its start, at rest. That of the hips stands the figure on the floor."""
+    tips: dict[str, np.ndarray]
+    """(3,) from the start to the end of each bone without children."""
+    heels: dict[str, np.ndarray]
+    """(3,) from the start of each foot to its heel."""
+    times: np.ndarray
+    """(N,)"""
+    root: np.ndarray
+    """(N, 3) positions of the hips."""
+    turns: dict[str, Rotation]
+    """N rotations of each bone relative to its parent."""
+
+    def rest(self) -> dict[str, np.ndarray]:
+        """Return where each bone starts in the rest pose."""
+        starts: dict[str, np.ndarray] = {}
+        for name, parent, _ in BONES:
+            starts[name] = self.offsets[name] + (starts[parent] if parent else 0)
+        return starts
+
+    def at(self, times: np.ndarray) -> "Rig":
+        """Return the same motion at other times."""
+        turns = {name: interpolate_turns(turn, self.times, times) for name, turn in self.turns.items()}
+        return Rig(self.offsets, self.tips, self.heels, times, interpolate(self.root, self.times, times), turns)
+
+
+def solve_rig(track: Track, joint_names: tuple[str, ...]) -> Rig:
+    """Fit the rig to one person. Each bone aims from where it really starts, so errors do not add up along a limb."""
+    body = to_y_up(track.positions[:, Skeleton(joint_names).indices(BODY.names)])
+    joint = dict(zip(BODY.names, body.swapaxes(0, 1), strict=True))
+    offsets, tips, heels = _proportions(joint)
+    hips, shoulders, ears = (
+        unit(joint[f"left_{part}"] - joint[f"right_{part}"]) for part in ("hip", "shoulder", "ear")
+    )
+    pose = _Pose(offsets, track.times, joint["pelvis"], _turn(LEFT, UP, hips, joint["spine"] - joint["pelvis"]))
+    pose.aim("Spine", UP, joint["spine"], LEFT, hips + shoulders)
+    pose.aim("Spine1", UP, joint["neck"], LEFT, shoulders)
+    pose.aim("Neck", UP, joint["head_top"], LEFT, shoulders + ears)
+    pose.aim("Head", UP, joint["head_top"], LEFT, ears)
+    for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
+        name = side.title()
+        pose.aim(f"{name}Shoulder", unit(offsets[f"{name}Arm"]), joint[f"{side}_shoulder"], FORWARD)
+        pose.hinge(f"{name}Arm", outward, FORWARD, joint[f"{side}_elbow"], joint[f"{side}_wrist"])
+        pose.hinge(f"{name}UpLeg", -UP, -FORWARD, joint[f"{side}_knee"], joint[f"{side}_ankle"])
+        ankle, heel, toe = (joint[f"{side}_{part}"] for part in ("ankle", "heel", "big_toe"))
+        pose.aim(f"{name}Foot", unit(offsets[f"{name}ToeBase"]), toe, LEFT, np.cross(ankle - heel, toe - heel))
+    still = Rotation.identity(len(track.times))
+    turns = {bone.name: pose.local.get(bone.name, still) for bone in BONES}
+    return Rig(offsets, tips, heels, track.times, joint["pelvis"], turns)
+
+
+def _proportions(joint: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], ...]:
+    """Return the rig's offsets, tips and heels, from the median lengths among (N, 3) joints."""
+
+    def length(start: str, end: str) -> float:
+        return float(np.median(np.linalg.norm(joint[end] - joint[start], axis=-1)))
+
+    chest, head = length("spine", "neck") * UP, length("neck", "head_top") * UP
+    offsets = {"Spine": SPINE_RISE_M * UP, "Spine1": (length("pelvis", "spine") - SPINE_RISE_M) * UP}
+    offsets |= {"Neck": chest, "Head": HEAD_PIVOT * head}
+    tips, heels, legs = {"Head": (1 - HEAD_PIVOT) * head}, {}, []
+    for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
+        name = side.title()
+        shoulder, elbow, wrist, hip, knee, ankle, heel, toe = (
+            f"{side}_{part}" for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "heel", "big_toe")
+        )
+        slope = np.median(angle_between(joint[shoulder] - joint["neck"], joint["neck"] - joint["spine"]))
+        sole, instep = unit(joint[toe] - joint[heel]), joint[toe] - joint[ankle]
+        drop = np.median(np.linalg.norm(across(instep, sole), axis=-1))
+        foot = np.median(dot(instep, sole)) * FORWARD - drop * UP
+        offsets |= {
+            f"{name}Shoulder": chest,
+            f"{name}Arm": length("neck", shoulder) * (np.sin(slope) * outward + np.cos(slope) * UP),
+            f"{name}ForeArm": length(shoulder, elbow) * outward,
+            f"{name}Hand": length(elbow, wrist) * outward,
+            f"{name}UpLeg": length("pelvis", hip) * outward,
+            f"{name}Leg": length(hip, knee) * -UP,
+            f"{name}Foot": length(knee, ankle) * -UP,
+            f"{name}ToeBase": foot,
+        }
+        tips[f"{name}Hand"] = HAND_SHARE * offsets[f"{name}Hand"]
+        tips[f"{name}ToeBase"] = TOE_SHARE * length(heel, toe) * FORWARD
+        heels[f"{name}Foot"] = foot - length(heel, toe) * FORWARD
+        legs.append(length(hip, knee) + length(knee, ankle) + drop)
+    return offsets | {"Hips": max(legs) * UP}, tips, heels
+
+
+class _Pose:
+    """The rig in N frames, as it is laid bone by bone from the hips outwards."""
+
+    def __init__(self, offsets: dict[str, np.ndarray], times: np.ndarray, pelvis: np.ndarray, hips: Rotation) -> None:
+        self.offsets, self.max_twist = offsets, np.radians(MAX_TWIST_DEG_S) * np.diff(times)
+        self.start, self.world, self.local = {"Hips": pelvis}, {"Hips": hips}, {"Hips": hips}
+        self.parents = {bone.name: bone.parent for bone in BONES if bone.parent}
+
+    def _towards(self, name: str, target: np.ndarray) -> tuple[Rotation, np.ndarray]:
+        """Place a bone's start; return its parent's turn, and the way to the target in the parent's axes."""
+        parent = self.world[self.parents[name]]
+        self.start[name] = self.start[self.parents[name]] + parent.apply(self.offsets[name])
+        return parent, unit(parent.apply(target - self.start[name], inverse=True))
+
+    def aim(
+        self, name: str, along: np.ndarray, target: np.ndarray, side: np.ndarray, facing: np.ndarray | None = None
+    ) -> None:
+        """Point a bone's axis `along` at (N, 3) targets, with its axis `side` towards `facing`, or else untwisted."""
+        parent, way = self._towards(name, target)
+        wanted = _carried(side, along, way) if facing is None else parent.apply(facing, inverse=True)
+        self.local[name] = _turn(along, side, way, _steadied(way, _square(wanted, way), self.max_twist))
+        self.world[name] = parent * self.local[name]
+
+    def hinge(self, name: str, along: np.ndarray, bends: np.ndarray, middle: np.ndarray, end: np.ndarray) -> None:
+        """Lay the two bones of a limb that `bends` one way, twisting the upper so that the lower swings on a hinge."""
+        parent, way = self._towards(name, middle)
+        upper, lower, pin = middle - self.start[name], end - middle, np.cross(along, bends)
+        trust = np.interp(np.degrees(angle_between(upper, lower)), HINGE_BENDS_DEG, (0, 1))[:, None]
+        facing = trust * unit(np.cross(upper, lower)) + (1 - trust) * parent.apply(_carried(pin, along, way))
+        self.aim(name, along, middle, pin, facing)
+        self.aim(children(name)[0], along, end, pin)
+
+
+def _carried(side: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Move vectors at right angles to unit `start` with the shortest turn from `start` to `end`."""
+    return side - (dot(side, end) / np.maximum(1 + dot(start, end), TINY))[..., None] * (start + end)
+
+
+def _square(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """Return (N, 3) unit vectors at right angles to `axis`, nearest to `vectors`; any such where those lie along it."""
+    flat = across(vectors, axis)
+    spare = across(np.eye(3)[np.abs(axis).argmin(-1)], axis)
+    return unit(np.where((dot(flat, flat) > TINY)[:, None], flat, spare))
+
+
+def _turn(along: np.ndarray, side: np.ndarray, way: np.ndarray, facing: np.ndarray) -> Rotation:
+    """Return the rotations that take the axis `along` to (N, 3) unit `way`, and `side` as near `facing` as it goes."""
+    way = np.where(way.any(-1, keepdims=True), way, along)  # two joints in one place give no direction
+    facing = _square(facing, way)
+    rest = np.stack([along, side, np.cross(along, side)])
+    return Rotation.from_matrix(np.stack([way, facing, np.cross(way, facing)], -1) @ rest)
+
+
+def _steadied(way: np.ndarray, side: np.ndarray, max_twist: np.ndarray) -> np.ndarray:
+    """Follow (N, 3) `side` around `way`, by no more than (N - 1,) radians from each frame to the next."""
+    twists = angle_about(way[1:], _carried(side[:-1], way[:-1], way[1:]), side[1:])
+    if (np.abs(twists) <= max_twist).all():
+        return side
+    lags = [0.0]
+    for twist, limit in zip(twists.tolist(), max_twist.tolist(), strict=True):
+        owed = (lags[-1] + twist + np.pi) % (2 * np.pi) - np.pi
+        lags.append(owed - max(-limit, min(limit, owed)))
+    return np.cos(lags)[:, None] * side - np.sin(lags)[:, None] * np.cross(way, side)
