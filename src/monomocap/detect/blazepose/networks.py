@@ -4,7 +4,6 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 from scipy.special import expit
 
@@ -16,6 +15,8 @@ TILE_SIZE = 224
 CROP_SIZE = 256
 # The landmarker was trained on crops this many times as wide as the body's circle.
 CROP_MARGIN = 1.25
+# Of two people who overlap, one whose quality is this much higher is taken to be in front.
+CLEARER = 0.05
 
 _FACE = ("nose", *(f"{side}_eye{end}" for side in ("left", "right") for end in ("_inner", "", "_outer")))
 _POINTS = (
@@ -92,12 +93,15 @@ def find_pose(
     own: Pose | None = None,
     mirror: bool = False,
 ) -> Pose:
-    """Find the pose in a circle, with the `others` painted out except where they overlap `own`."""
+    """Find the pose in a circle, with the `others` painted out except where they lie behind its `own` last pose."""
     to_image = crop_to_image(circle, CROP_SIZE, CROP_MARGIN, mirror)
     crop = image.cut(to_image, CROP_SIZE)
     hidden = silhouette([pose.body for pose in others], to_image, CROP_SIZE)
-    if hidden.any():
-        paint_out(crop, cv2.subtract(hidden, silhouette([own.body] if own else [], to_image, CROP_SIZE)))
+    if own and hidden.any():
+        hidden[silhouette([own.body], to_image, CROP_SIZE) > 0] = 0
+        in_front = [pose.body for pose in others if pose.quality > own.quality + CLEARER]
+        hidden |= silhouette(in_front, to_image, CROP_SIZE)
+    paint_out(crop, hidden)
     values, presence, heatmaps = landmarker(crop * np.float32(1 / 255), "Identity", "Identity_1", "Identity_3")
     values = values.reshape(-1, 5)[_KEPT]  # x, y, depth, and the logits of being visible and of being in the crop
     points, peaks = _refined(values[:, :2], heatmaps)

@@ -20,6 +20,8 @@ from monomocap.detect.downloads import fetch
 
 # Long enough for one person to pass behind another.
 PATIENCE_S = 1.5
+# Going back, only a few bad frames are bridged: a longer gap is where the person came in.
+BACKWARD_PATIENCE_S = 0.12
 # Following takes less evidence than finding, so recent frames are kept to trace newcomers back through.
 HISTORY_S, HISTORY_BYTES = 2.0, 300e6
 # The second sweep of a shot's first frame has the people of the first painted out, and finds those behind them.
@@ -45,7 +47,7 @@ class BlazePose:
         self._pool = ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), MOST_THREADS))
         self._history: deque[_Frame] = deque()
         self._tracks: list[Track] = []
-        self._arrivals: list[Pose] = []
+        self._arrivals: list[tuple[Pose, float]] = []  # who appeared in the latest frame, and when last seen
 
     @classmethod
     def load(cls, landmarker: str, weights: Path | None = None) -> "BlazePose":
@@ -60,9 +62,9 @@ class BlazePose:
         if self._history:
             last = self._history[-1]
             self._tracks = [track for track in self._tracks if last.seconds - track.seen_at < PATIENCE_S]
-            lost = [track for track in self._tracks if track.lost]
+            lost = [(track, track.seen_at) for track in self._tracks if track.lost]
             self._advance(self._tracks, last, frame)
-            self._arrivals = [track.pose for track in lost if not track.lost]
+            self._arrivals = [(track.pose, seen_at) for track, seen_at in lost if not track.lost]
             if self._search.watch(frame.image, frame.poses, seconds - last.seconds):
                 self._recruit(frame)
         else:
@@ -74,14 +76,20 @@ class BlazePose:
         return _keypoints(frame.poses)
 
     def look_back(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        tracks = [Track(pose, self._history[-1].seconds) for pose in self._arrivals]
-        self._arrivals = []
+        since = {Track(pose, self._history[-1].seconds): seen_at for pose, seen_at in self._arrivals}
+        tracks, self._arrivals = list(since), []
         for frames_ago, (later, frame) in enumerate(pairwise(reversed(self._history)), 1):
+            tracks = [
+                track
+                for track in tracks
+                if frame.seconds > since[track]
+                and track.seen_at - later.seconds < BACKWARD_PATIENCE_S
+                and not track.pose.is_among(frame.poses)
+            ]
             if not tracks:
                 return
             already = len(frame.poses)
             self._advance(tracks, later, frame)
-            tracks = [track for track in tracks if not track.lost]
             yield frames_ago, frame.image.levels[0], _keypoints(frame.poses[already:])
 
     def _remember(self, frame: _Frame) -> None:
@@ -93,7 +101,7 @@ class BlazePose:
 
     def _advance(self, tracks: Sequence[Track], source: _Frame, frame: _Frame) -> None:
         """Take tracks from one frame to its neighbour, and add the poses of those that are found there to it."""
-        list(self._pool.map(lambda track: track.carry(source.image, frame.image), tracks))
+        list(self._pool.map(lambda track: track.carry(source.image, frame.image, frame.seconds), tracks))
 
         def locate(track: Track) -> Pose | None:
             others = frame.poses + [other.pose for other in tracks if other is not track and not other.lost]
@@ -119,7 +127,7 @@ class BlazePose:
         for glimpse in sorted(glimpses, key=lambda pose: -pose.quality):
             if pose := confirm(self._landmarker, frame.image, glimpse, frame.poses):
                 frame.poses.append(pose)
-                self._arrivals.append(pose)
+                self._arrivals.append((pose, -np.inf))
                 self._tracks = [
                     track
                     for track in self._tracks

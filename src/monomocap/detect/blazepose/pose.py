@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from monomocap.core.skeleton import LIMB_JOINTS, both
-from monomocap.detect.blazepose.crops import JOINTS, crop_to_image, in_crop, radius, silhouette
+from monomocap.detect.blazepose.crops import JOINTS, crop_to_image, in_crop, radius, silhouette, transformed
 
 LIMBS = JOINTS.indices(LIMB_JOINTS)
 MIRROR = JOINTS.mirror
@@ -16,7 +17,7 @@ _TRUNK = [JOINTS.indices(both(part)) for part in ("ear", "shoulder", "hip")]
 ENOUGH_JOINTS = 6
 # Two poses whose joints typically lie closer than this many radii, about 12 cm, are of one person.
 SAME_PERSON = 0.12
-# With more of its joints than this share inside other people, a pose is likelier a part of them than someone behind.
+# With more of its joints, or of its limb joints, than this share inside other people, a pose is likelier a part of them than someone behind.
 MOST_COVERED = 0.55
 # Below this peak the heatmap shows nothing, and the joint is a pure guess.
 LEAST_PEAK = 0.1
@@ -69,6 +70,12 @@ class Pose:
         """Exchange the names left and right."""
         return replace(self, joints=self.joints[MIRROR], peaks=self.peaks[MIRROR], visible=self.visible[MIRROR])
 
+    def moved(self, shift: np.ndarray, angle: float) -> "Pose":
+        """Turn the pose clockwise about its hips, and shift it."""
+        motion = cv2.getRotationMatrix2D(self.circle[0].tolist(), -np.degrees(angle), 1)
+        joints, circle = (transformed(points, motion) + shift for points in (self.joints, self.circle))
+        return replace(self, joints=joints, circle=circle)
+
     def gaps(self, other: "Pose") -> np.ndarray:
         """Return the (12,) distances between the limb joints of two poses, in radii."""
         return np.linalg.norm(self.joints[LIMBS] - other.joints[LIMBS], axis=-1) / max(self.radius, other.radius)
@@ -85,8 +92,9 @@ class Pose:
         size = 64
         to_image = crop_to_image(self.circle, size, margin=1.3)
         mask = silhouette([other.body for other in others], to_image, size)
-        x, y = np.round(in_crop(self.joints[self.inside], to_image)).clip(0, size - 1).astype(int).T
-        return float(mask[y, x].sum() / max(len(x), 1))
+        x, y = np.round(in_crop(self.joints, to_image)).clip(0, size - 1).astype(int).T
+        covered = mask[y, x] * self.inside
+        return max(covered[part].sum() / max(self.inside[part].sum(), 1) for part in (LIMBS, slice(None)))
 
     def is_same_person(self, other: "Pose") -> bool:
         """Say whether the limbs or the trunks coincide, whichever side they are named for."""
