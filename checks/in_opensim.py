@@ -9,16 +9,17 @@ from truth import MARKER_LIMIT_MM, Truth, verdict
 
 # The model's joints and proportions are not the capture's; a wrong axis or unit is off by far more than this.
 FIT_LIMIT_MM = 50
-# Bodies, and the two markers whose distance scales them; "{side}" and "{s}" stand for left and l, or right and r.
-SCALING = {
-    ("pelvis",): ("left_hip", "right_hip"),
-    ("torso",): ("{side}_hip", "{side}_shoulder"),
-    ("femur_{s}",): ("{side}_hip", "{side}_knee"),
-    ("tibia_{s}",): ("{side}_knee", "{side}_ankle"),
-    ("talus_{s}", "calcn_{s}", "toes_{s}"): ("{side}_heel", "{side}_big_toe"),
-    ("humerus_{s}",): ("{side}_shoulder", "{side}_elbow"),
-    ("ulna_{s}", "radius_{s}", "hand_{s}"): ("{side}_elbow", "{side}_wrist"),
-}
+# Bodies, their axes, and the two markers whose distance scales those. {side} is left or right, {s} its initial.
+SCALING = (
+    ("pelvis torso", "XY", "{side}_hip {side}_shoulder"),
+    ("pelvis", "Z", "left_hip right_hip"),
+    ("torso", "Z", "left_shoulder right_shoulder"),
+    ("femur_{s}", "XYZ", "{side}_hip {side}_knee"),
+    ("tibia_{s}", "XYZ", "{side}_knee {side}_ankle"),
+    ("talus_{s} calcn_{s} toes_{s}", "XYZ", "{side}_heel {side}_big_toe"),
+    ("humerus_{s}", "XYZ", "{side}_shoulder {side}_elbow"),
+    ("ulna_{s} radius_{s} hand_{s}", "XYZ", "{side}_elbow {side}_wrist"),
+)
 
 
 def load(path):
@@ -38,15 +39,17 @@ def scaled_model(model_path, folder, names, points):
             coordinate.setDefaultClamped(False)
     state, factors, scales = model.initSystem(), {}, opensim.ScaleSet()
     for side in ("left", "right"):
-        for bodies, pair in SCALING.items():
-            ends = [name.format(side=side) for name in pair]
+        for bodies, axes, pair in SCALING:
+            ends = pair.format(side=side).split()
             start, end = (model.getMarkerSet().get(name).getLocationInGround(state).to_numpy() for name in ends)
             seen = np.linalg.norm(points[:, names.index(ends[0])] - points[:, names.index(ends[1])], axis=1)
-            factors |= {body.format(s=side[0]): np.nanmedian(seen) / np.linalg.norm(end - start) for body in bodies}
+            ratio = np.median(seen) / np.linalg.norm(end - start)
+            for body in bodies.format(s=side[0]).split():
+                factors.setdefault(body, np.ones(3))[["XYZ".index(axis) for axis in axes]] = ratio
     for body, factor in factors.items():
         scale = opensim.Scale()
         scale.setSegmentName(body)
-        scale.setScaleFactors(opensim.Vec3(float(factor)))
+        scale.setScaleFactors(opensim.Vec3(*factor.tolist()))
         scales.cloneAndAppend(scale)
     model.scale(state, scales, True)
     return model
@@ -77,7 +80,7 @@ if __name__ == "__main__":
         names, times, points = load(trc)
         places.append(truth.marker_errors_mm(person, names, times, points))
         errors = fit_errors_mm(scaled_model(model_path, folder, names, points), trc, times)
-        fits.append(np.median(errors[np.isfinite(points).all((1, 2))]))
+        fits.append(np.median(errors))
     verdict(
         [("OpenSim markers, mm", places, MARKER_LIMIT_MM), ("OpenSim median fit by person, mm", fits, FIT_LIMIT_MM)]
     )

@@ -23,7 +23,7 @@ def _beyond(joint):
 
 
 def turned(pose, pivot, axes, degrees, joints=None):
-    """Turn joints, by default all beyond `pivot`, about it by Euler angles in the world's axes, given once or by frame."""
+    """Turn joints, by default all beyond `pivot`, about it by Euler angles in the world's axes, one set or T."""
     moving, centre = BODY.indices(joints or _beyond(pivot)), pose[:, [BODY.index(pivot)]]
     turns = Rotation.from_euler(axes, np.reshape(degrees, (-1, len(axes))), degrees=True).as_matrix()
     result = pose.copy()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from monomocap.core import Capture, InputError, Progress, silent
+from monomocap.core.files import blaming
 from monomocap.export.options import UNITS, Options
 
 
@@ -71,6 +72,7 @@ def export(
     for done, name in enumerate(names):
         progress("export", done, len(names))
         module, writer, _ = FORMATS[name]
-        written += getattr(import_module(f"{__name__}.{module}"), writer)(capture, folder, options)
+        with blaming(name):
+            written += getattr(import_module(f"{__name__}.{module}"), writer)(capture, folder, options)
     progress("export", len(names), len(names))
     return written

@@ -38,8 +38,7 @@ def write_glb(capture: Capture, folder: Path, options: Options) -> list[Path]:
         figure = scene.add_figure(track, rig if options.fps is None else rig.at(key_times(track.frame)))
         scene.show_only_in(figure, track.frame, capture.timestamps)
         if options.in_place:  # or else everyone would stand on one spot
-            row = np.flatnonzero((capture.person == track.person) & (capture.frame == track.frame[0]))[0]
-            start = capture.joint("pelvis")[row] * (1, 1, 0)
+            start = capture.joint("pelvis")[track.rows[0]] * (1, 1, 0)
             scene.gltf.nodes[figure].translation = (to_y_up(start) * scene.scale).tolist()
     if len(capture.timestamps):
         scene.add_camera(capture, key_times(np.arange(len(capture.timestamps))))
@@ -156,8 +155,11 @@ class _Scene:
             self.animate(times, {(node, path): values for path, values in pose.items()})
 
     def save(self, path: Path) -> None:
-        if self.animation.channels:  # glTF allows no empty animation or buffer
-            self.gltf.animations, self.gltf.buffers = [self.animation], [gl.Buffer(byteLength=len(self.blob))]
+        if self.animation.channels:
+            self.gltf.animations = [self.animation]
+        else:
+            self.store(np.zeros(1))  # pygltflib always writes a buffer, and glTF allows no empty one
+        self.gltf.buffers = [gl.Buffer(byteLength=len(self.blob))]
         self.gltf.set_binary_blob(self.blob)
         self.gltf.save_binary(path)
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monomocap.core.body import axes, unit
 from monomocap.core.skeleton import SIDES
 from monomocap.export.rig import BONES, FORWARD, LEFT, UP, Rig
-from monomocap.export.vectors import across, unit
 
 # Enough facets to look round when shaded smoothly, yet about 50 kB a person.
 AROUND, CAP_RINGS = 12, 4
@@ -69,13 +69,11 @@ def mannequin(rig: Rig) -> Mesh:
     size = float(rig.offsets["Hips"] @ UP) / USUAL_HIP_HEIGHT_M
     bones, starts, ends, radii, stretch = (np.array(column) for column in zip(*_capsules(rig, size), strict=True))
     axis = unit(ends - starts + 1e-9 * UP)  # a capsule of no length is a ball
-    first = unit(across(np.eye(3)[np.abs(axis).argmin(1)], axis))
-    axes = np.stack([first, np.cross(axis, first), axis], 1)
 
     cap = np.linspace(0, np.pi / 2, CAP_RINGS)
     latitude, longitude = np.meshgrid(np.r_[-cap[::-1], cap], np.arange(AROUND) * 2 * np.pi / AROUND, indexing="ij")
     ball = np.stack([np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)], -1)
-    outward = ball.reshape(-1, 3) @ axes
+    outward = ball.reshape(-1, 3) @ axes(np.eye(3)[np.abs(axis).argmin(1)], axis)
     which_end = np.repeat([0, 1], CAP_RINGS * AROUND)
     centres = np.stack([starts, ends], 1)[:, which_end]
     points = centres + size * radii[:, which_end, None] * outward * stretch[:, None]

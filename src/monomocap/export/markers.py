@@ -46,6 +46,9 @@ def write_trc(capture: Capture, folder: Path, options: Options) -> list[Path]:
     """Write `person_N.trc` for everyone, with Y up, and the marker set for OpenSim."""
     clock, names, written = Clock.of(capture, options.fps), labels(capture.joint_names), []
     for name, ticks, points in _trajectories(capture, clock, options):
+        # OpenSim's inverse kinematics stops at a row without markers, but follows the time column over a gap.
+        present = ~np.isnan(points[:, 0, 0])
+        ticks, points = ticks[present], points[present]
         path, rate = folder / f"{name}.trc", f"{clock.fps:.9g}"
         facts = {"DataRate": rate, "CameraRate": rate, "NumFrames": len(ticks), "NumMarkers": len(names)}
         facts |= {"Units": options.units or USUAL_UNITS, "OrigDataRate": rate}
@@ -59,10 +62,9 @@ def write_trc(capture: Capture, folder: Path, options: Options) -> list[Path]:
             [],
         ]
         table = np.column_stack([ticks + 1, clock.seconds(ticks), to_y_up(points).reshape(len(ticks), -1)])
-        row = "\t".join(["%d", "%.6f", *["%.4f"] * (3 * len(names))]) + "\n"
         with replacing(path) as scratch, scratch.open("w") as file:
             file.writelines("\t".join(cells) + "\n" for cells in head)
-            file.writelines((row % tuple(values.tolist())).replace("nan", "NaN") for values in table)
+            np.savetxt(file, table, ["%d", "%.6f", *["%.4f"] * (3 * len(names))], delimiter="\t")
         written.append(path)
     with replacing(folder / MARKER_SET) as scratch:
         scratch.write_bytes((files("monomocap.export") / MARKER_SET).read_bytes())

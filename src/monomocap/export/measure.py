@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from monomocap.core import BODY, Capture, Skeleton
+from monomocap.core.body import length, unit
 from monomocap.core.feet import by_foot, resting_points
 from monomocap.core.rows import stretches
 from monomocap.core.skeleton import FOOT_POINTS, SIDES
 from monomocap.export.timeline import track_rows
-from monomocap.export.vectors import across, angle_about, angle_between, dot, unit
+from monomocap.export.vectors import across, angle_about, angle_between, dot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -159,5 +160,5 @@ def distances(capture: Capture) -> "pd.DataFrame":
     return pd.DataFrame(
         _when(capture, one)
         | {"person": capture.person[one], "other_person": capture.person[other]}
-        | {"distance_m": np.linalg.norm(ground[one] - ground[other], axis=-1)}
+        | {"distance_m": length(ground[one] - ground[other])}
     )

@@ -7,7 +7,7 @@
     <objects>
       <Marker name="spine">
         <socket_parent_frame>/bodyset/pelvis</socket_parent_frame>
-        <location>-0.07 0.15 0</location>
+        <location>-0.1 0.19 0</location>
       </Marker>
       <Marker name="neck">
         <socket_parent_frame>/bodyset/torso</socket_parent_frame>

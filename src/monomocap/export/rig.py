@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from monomocap.core import BODY, Skeleton
+from monomocap.core import BODY, InputError, Skeleton
+from monomocap.core.body import axes, length, unit
 from monomocap.core.skeleton import SIDES
 from monomocap.export.timeline import Track, interpolate, interpolate_turns, to_y_up
-from monomocap.export.vectors import TINY, across, angle_about, angle_between, dot, unit
+from monomocap.export.vectors import across, angle_about, angle_between, dot
 
 LEFT, UP, FORWARD = np.eye(3)
 # The lower back pivots at the pelvis, but importers dislike bones of no length. A joint is off by less than this.
@@ -25,6 +26,8 @@ HAND_SHARE, TOE_SHARE = 0.7, 0.15
 HINGE_BENDS_DEG = (10, 40)
 # Faster than limbs twist in all but a throw, and slow enough that a false half turn takes several frames.
 MAX_TWIST_DEG_S = 600
+# Below this, a product of unit vectors is rounding error and gives no direction.
+TINY = 1e-12
 
 
 class Bone(NamedTuple):
@@ -99,6 +102,8 @@ class Rig:
 def solve_rig(track: Track, joint_names: tuple[str, ...]) -> Rig:
     """Fit the rig to one person. Each bone aims from where it really starts, so errors do not add up along a limb."""
     body = to_y_up(track.positions[:, Skeleton(joint_names).indices(BODY.names)])
+    if not np.median(length(BODY.bones(body)), axis=0).all():
+        raise InputError(f"person {track.person} has a bone of no length")
     joint = dict(zip(BODY.names, body.swapaxes(0, 1), strict=True))
     offsets, tips, heels = _proportions(joint)
     hips, shoulders, ears = (
@@ -124,11 +129,11 @@ def solve_rig(track: Track, joint_names: tuple[str, ...]) -> Rig:
 def _proportions(joint: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], ...]:
     """Return the rig's offsets, tips and heels, from the median lengths among (N, 3) joints."""
 
-    def length(start: str, end: str) -> float:
-        return float(np.median(np.linalg.norm(joint[end] - joint[start], axis=-1)))
+    def span(start: str, end: str) -> float:
+        return float(np.median(length(joint[end] - joint[start])))
 
-    chest, head = length("spine", "neck") * UP, length("neck", "head_top") * UP
-    offsets = {"Spine": SPINE_RISE_M * UP, "Spine1": (length("pelvis", "spine") - SPINE_RISE_M) * UP}
+    chest, head = span("spine", "neck") * UP, span("neck", "head_top") * UP
+    offsets = {"Spine": SPINE_RISE_M * UP, "Spine1": (span("pelvis", "spine") - SPINE_RISE_M) * UP}
     offsets |= {"Neck": chest, "Head": HEAD_PIVOT * head}
     tips, heels, legs = {"Head": (1 - HEAD_PIVOT) * head}, {}, []
     for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
@@ -138,22 +143,22 @@ def _proportions(joint: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], .
         )
         slope = np.median(angle_between(joint[shoulder] - joint["neck"], joint["neck"] - joint["spine"]))
         sole, instep = unit(joint[toe] - joint[heel]), joint[toe] - joint[ankle]
-        drop = np.median(np.linalg.norm(across(instep, sole), axis=-1))
+        drop = np.median(length(across(instep, sole)))
         foot = np.median(dot(instep, sole)) * FORWARD - drop * UP
         offsets |= {
             f"{name}Shoulder": chest,
-            f"{name}Arm": length("neck", shoulder) * (np.sin(slope) * outward + np.cos(slope) * UP),
-            f"{name}ForeArm": length(shoulder, elbow) * outward,
-            f"{name}Hand": length(elbow, wrist) * outward,
-            f"{name}UpLeg": length("pelvis", hip) * outward,
-            f"{name}Leg": length(hip, knee) * -UP,
-            f"{name}Foot": length(knee, ankle) * -UP,
+            f"{name}Arm": span("neck", shoulder) * (np.sin(slope) * outward + np.cos(slope) * UP),
+            f"{name}ForeArm": span(shoulder, elbow) * outward,
+            f"{name}Hand": span(elbow, wrist) * outward,
+            f"{name}UpLeg": span("pelvis", hip) * outward,
+            f"{name}Leg": span(hip, knee) * -UP,
+            f"{name}Foot": span(knee, ankle) * -UP,
             f"{name}ToeBase": foot,
         }
         tips[f"{name}Hand"] = HAND_SHARE * offsets[f"{name}Hand"]
-        tips[f"{name}ToeBase"] = TOE_SHARE * length(heel, toe) * FORWARD
-        heels[f"{name}Foot"] = foot - length(heel, toe) * FORWARD
-        legs.append(length(hip, knee) + length(knee, ankle) + drop)
+        tips[f"{name}ToeBase"] = TOE_SHARE * span(heel, toe) * FORWARD
+        heels[f"{name}Foot"] = foot - span(heel, toe) * FORWARD
+        legs.append(span(hip, knee) + span(knee, ankle) + drop)
     return offsets | {"Hips": max(legs) * UP}, tips, heels
 
 
@@ -205,9 +210,7 @@ def _square(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
 def _turn(along: np.ndarray, side: np.ndarray, way: np.ndarray, facing: np.ndarray) -> Rotation:
     """Return the rotations that take the axis `along` to (N, 3) unit `way`, and `side` as near `facing` as it goes."""
     way = np.where(way.any(-1, keepdims=True), way, along)  # two joints in one place give no direction
-    facing = _square(facing, way)
-    rest = np.stack([along, side, np.cross(along, side)])
-    return Rotation.from_matrix(np.stack([way, facing, np.cross(way, facing)], -1) @ rest)
+    return Rotation.from_matrix(axes(_square(facing, way), way).swapaxes(1, 2) @ axes(side, along))
 
 
 def _steadied(way: np.ndarray, side: np.ndarray, max_twist: np.ndarray) -> np.ndarray:

@@ -64,6 +64,8 @@ class Track:
     name: str
     """Such as `person_2`, which names their files."""
     person: int
+    rows: np.ndarray
+    """(N,) indices into the capture."""
     frame: np.ndarray
     """(N,)"""
     times: np.ndarray
@@ -85,7 +87,7 @@ def tracks(capture: Capture, in_place: bool) -> Iterator[Track]:
             positions[..., :2] -= pelvis[rows, None, :2]
         seen[person] += 1
         name = f"person_{person}" + (f"_take_{seen[person]}" if seen[person] > 1 else "")
-        yield Track(name, person, frame, capture.timestamps[frame], positions)
+        yield Track(name, person, rows, frame, capture.timestamps[frame], positions)
 
 
 def _neighbours(times: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

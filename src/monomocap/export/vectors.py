@@ -2,18 +2,12 @@
 
 import numpy as np
 
-# Keeps a vector of no length from dividing by zero; far below the precision of any position.
-TINY = 1e-12
+from monomocap.core.body import length
 
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return the (...) scalar products."""
     return np.einsum("...i,...i->...", a, b)
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Scale to length 1; a zero vector stays zero."""
-    return vectors / np.sqrt(dot(vectors, vectors) + TINY**2)[..., None]
 
 
 def across(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
@@ -23,7 +17,7 @@ def across(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
 
 def angle_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return (...) radians from 0 to pi."""
-    return np.arctan2(np.linalg.norm(np.cross(a, b), axis=-1), dot(a, b))
+    return np.arctan2(length(np.cross(a, b)), dot(a, b))
 
 
 def angle_about(axis: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
