@@ -7,19 +7,25 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from monomocap.core.body import ADULT_STATURE_M, STANDING
+from monomocap.core.body import ADULT_STATURE_M
 from monomocap.core.skeleton import BODY, FOOT_POINTS, LANDMARKS
 from monomocap.training.losses import bound_loss, distances, masked_mean, norm, position_loss, velocity_loss
 from monomocap.training.networks.base import Network, Tensors
-from monomocap.training.networks.layers import HIDDEN_LOGIT, Block, key_bias, perceptron
+from monomocap.training.networks.layers import Block, key_bias, perceptron
+from monomocap.training.networks.views import (
+    INPUT_GAIN,
+    STANDING_SEEN,
+    among_neighbours,
+    directions,
+    scatter,
+    turn_towards,
+)
 from monomocap.training.scenes.options import Options
 
 COVER = 0.9
 PELVIS = BODY.index("pelvis")
 # How quickly, in logits a token, a person's direction and apparent size forget those of the tokens around.
 DIRECTION_DECAY, SIZE_DECAY = 4.0, 1.0
-# Brings joints, measured in statures from the person's centre, to about unit variance.
-INPUT_GAIN = 4.0
 _JOINT_OUTPUTS = 5  # across, down, deep, trust in the detection, and error bound
 _FRAME_OUTPUTS = {
     "distance": 1,
@@ -64,8 +70,7 @@ class SceneLifter(Network):
             nn.init.zeros_(parameter)
         pairs = width // heads // 2
         self.register_buffer("frequencies", 1.5 * 1000 ** -(torch.arange(pairs) / pairs), persistent=False)
-        # Seen from a random side, a body shows about 0.7 of its width and depth.
-        self.register_buffer("standing", torch.tensor(STANDING) * torch.tensor([0.7, 0.7, 1]), persistent=False)
+        self.register_buffer("standing", torch.tensor(STANDING_SEEN), persistent=False)
 
     def forward(self, rays: Tensor, times: Tensor, focal: Tensor) -> Tensors:
         """Besides `points`, give `up`, `stature`, `contact`, and bounds on the errors of joints, distance and stature."""
@@ -85,15 +90,15 @@ class SceneLifter(Network):
         score = rays[..., 2:]
         seen = (score > 0).float()
         weight = score.square()
-        directions = functional.normalize(torch.cat([rays[..., :2], torch.ones_like(score)], -1), dim=-1)
+        towards = directions(rays)
         mass = weight.sum((3, 4))
-        centre = _among_neighbours((weight * directions).sum((3, 4)), mass, DIRECTION_DECAY)
-        turn = _turn_towards(centre + centre.new_tensor([0, 0, 1e-9]))
-        turned = (directions.flatten(3, 4) @ turn.mT).unflatten(3, (self.patch, -1))
+        centre = among_neighbours((weight * towards).sum((3, 4)), mass, DIRECTION_DECAY)
+        turn = turn_towards(centre + centre.new_tensor([0, 0, 1e-9]))
+        turned = (towards.flatten(3, 4) @ turn.mT).unflatten(3, (self.patch, -1))
         plane = turned[..., :2] / turned[..., 2:].clamp(min=0.2)
         # Apparent stature: the scatter of the seen joints over that of the same joints of a standing body.
-        standard = _scatter(self.standing, weight)
-        size = (_among_neighbours(_scatter(plane, weight), standard, SIZE_DECAY) + 1e-6).sqrt()
+        standard = scatter(self.standing, weight)
+        size = (among_neighbours(scatter(plane, weight), standard, SIZE_DECAY) + 1e-6).sqrt()
         plane = (plane / size[..., None, None]).clamp(-3, 3) * seen
         ahead = turn[..., 2, :]
         changes = [
@@ -168,15 +173,18 @@ class SceneLifter(Network):
         labelled = there[..., None] & ~batch["contact"].isnan()
         chance = torch.where(batch["contact"] > 0.5, out["contact"], 1 - out["contact"])
         true_up = torch.where(there[..., None], batch["up"][:, None, None], math.nan)
+        # Guesses at people who are mostly hidden would drown the gradients of those who can be lifted well.
+        worth = 1 / out["joint_bound"].detach().mean(-1)
+        worth = worth / masked_mean(worth, there)
         bounds = (
             bound_loss(out["joint_bound"], pose_error, known, COVER)
             + bound_loss(out["distance_bound"], distance_error, there, COVER)
             + bound_loss(out["stature_bound"], stature_error, there & measured, COVER)
         )
         return {
-            "pose": masked_mean(pose_error, known),
+            "pose": masked_mean(pose_error * worth[..., None], known),
             "velocity": velocity_loss(pose, true_pose),
-            "distance": 0.4 * masked_mean(distance_error, there),
+            "distance": 0.4 * masked_mean(distance_error * worth, there),
             "direction": 0.3 * position_loss(functional.normalize(root, dim=-1) * scale, true_root),
             "root_velocity": 0.3 * velocity_loss(root * (3 / scale).clamp(max=1), true_root * (3 / scale).clamp(max=1)),
             "stature": 0.1 * masked_mean(stature_error, there & measured),
@@ -190,24 +198,3 @@ def _shift(values: Tensor, by: int) -> Tensor:
     """Give each step along the third axis the value `by` steps on; the ends keep their own."""
     steps = values.shape[2]
     return values[:, :, (torch.arange(steps, device=values.device) + by).clamp(0, steps - 1)]
-
-
-def _among_neighbours(totals: Tensor, mass: Tensor, decay: float) -> Tensor:
-    """Average (B, N, L, C) totals of (B, N, L, 1) masses over nearby tokens, however far away the nearest is."""
-    steps = torch.arange(totals.shape[2], device=totals.device)
-    logits = torch.where(mass > 1e-6, (mass + 1e-9).log(), HIDDEN_LOGIT).mT - decay * (steps[:, None] - steps).abs()
-    return logits.softmax(-1) @ (totals / (mass + 1e-9))
-
-
-def _scatter(points: Tensor, weight: Tensor) -> Tensor:
-    """Return (B, N, L, 1) weighted sums of squared distances of a token's joints from their frame's mean."""
-    mean = (weight * points).sum(-2, keepdim=True) / (weight.sum(-2, keepdim=True) + 1e-9)
-    return (weight * (points - mean).square()).sum((3, 4, 5))[..., None]
-
-
-def _turn_towards(direction: Tensor) -> Tensor:
-    """Return (..., 3, 3) rotations whose rows are the axes of a camera that pans and tilts to face a direction."""
-    x, y, z = functional.normalize(direction, dim=-1).unbind(-1)
-    level = (x.square() + z.square()).sqrt()
-    rows = (z / level, torch.zeros_like(x), -x / level, -x * y / level, level, -z * y / level, x, y, z)
-    return torch.stack(rows, -1).unflatten(-1, (3, 3))
