@@ -9,7 +9,8 @@ import numpy as np
 
 from monomocap.detect.blazepose.crops import Pyramid, circle_at, mismatch, tilt
 from monomocap.detect.blazepose.flow import flowed
-from monomocap.detect.blazepose.networks import Network, find_pose
+from monomocap.detect.blazepose.litert import Network
+from monomocap.detect.blazepose.networks import find_pose
 from monomocap.detect.blazepose.newcomers import UPRIGHT_TILT
 from monomocap.detect.blazepose.pose import Pose
 

@@ -1,16 +1,17 @@
 """BlazePose's two networks: the finder proposes circles in a tile, and the landmarker finds the pose in a circle."""
 
-import threading
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
 from monomocap.core.skeleton import both
 from monomocap.detect.blazepose.crops import JOINTS, Pyramid, crop_to_image, paint_out, silhouette, transformed
+from monomocap.detect.blazepose.litert import Network
 from monomocap.detect.blazepose.pose import Pose
 
+FINDER_OUTPUTS = ("Identity", "Identity_1")
+LANDMARKER_OUTPUTS = ("Identity", "Identity_1", "Identity_3")
 TILE_SIZE = 224
 CROP_SIZE = 256
 # The landmarker was trained on crops this many times as wide as the body's circle.
@@ -46,23 +47,6 @@ def _anchors() -> np.ndarray:
 _ANCHORS = _anchors()
 
 
-class Network(threading.local):
-    """A LiteRT model with one input. Each thread has an interpreter of its own, so results do not depend on threads."""
-
-    def __init__(self, path: Path) -> None:
-        from ai_edge_litert.interpreter import Interpreter
-
-        self._interpreter = Interpreter(str(path), num_threads=1)
-        self._interpreter.allocate_tensors()
-        self._input = self._interpreter.get_input_details()[0]["index"]
-        self._outputs = {output["name"]: output["index"] for output in self._interpreter.get_output_details()}
-
-    def __call__(self, image: np.ndarray, *outputs: str) -> list[np.ndarray]:
-        self._interpreter.set_tensor(self._input, image[None])
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(self._outputs[name])[0] for name in outputs]
-
-
 def find_circles(
     finder: Network, image: Pyramid, tile: np.ndarray, known: Sequence[Pose], least_score: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -70,7 +54,7 @@ def find_circles(
     to_image = crop_to_image(tile, TILE_SIZE)
     crop = image.cut(to_image, TILE_SIZE)
     paint_out(crop, silhouette([pose.body for pose in known], to_image, TILE_SIZE))
-    boxes, logits = finder(crop * np.float32(2 / 255) - 1, "Identity", "Identity_1")
+    boxes, logits = finder(crop * np.float32(2 / 255) - 1)
     scores = expit(logits[:, 0])
     left = np.flatnonzero(scores > least_score)
     circles, best = [], []
@@ -102,7 +86,7 @@ def find_pose(
         in_front = [pose.body for pose in others if pose.quality > own.quality + CLEARER]
         hidden |= silhouette(in_front, to_image, CROP_SIZE)
     paint_out(crop, hidden)
-    values, presence, heatmaps = landmarker(crop * np.float32(1 / 255), "Identity", "Identity_1", "Identity_3")
+    values, presence, heatmaps = landmarker(crop * np.float32(1 / 255))
     values = values.reshape(-1, 5)[_KEPT]  # x, y, depth, and the logits of being visible and of being in the crop
     points, peaks = _refined(values[:, :2], heatmaps)
     points = transformed(points - 0.5, to_image)

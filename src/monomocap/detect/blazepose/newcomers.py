@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from monomocap.detect.blazepose.crops import Pyramid, tilt
-from monomocap.detect.blazepose.networks import Network, find_pose
+from monomocap.detect.blazepose.litert import Network
+from monomocap.detect.blazepose.networks import find_pose
 from monomocap.detect.blazepose.pose import Pose
 
 # Clutter reaches a quality of about 0.45, and more when the pose may lie at any angle.

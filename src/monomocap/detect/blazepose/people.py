@@ -12,7 +12,8 @@ import numpy as np
 
 from monomocap.detect.blazepose.crops import JOINTS, Pyramid, mismatch
 from monomocap.detect.blazepose.following import Track
-from monomocap.detect.blazepose.networks import Network, find_circles, find_pose
+from monomocap.detect.blazepose.litert import Network
+from monomocap.detect.blazepose.networks import FINDER_OUTPUTS, LANDMARKER_OUTPUTS, find_circles, find_pose
 from monomocap.detect.blazepose.newcomers import confirm
 from monomocap.detect.blazepose.pose import Pose
 from monomocap.detect.blazepose.search import LEAST_SCORE, SAME_CIRCLE, Search, shortlist
@@ -52,7 +53,8 @@ class BlazePose:
     @classmethod
     def load(cls, landmarker: str, weights: Path | None = None) -> "BlazePose":
         """Make the detector with the landmarker of that name in `downloads.DOWNLOADS`."""
-        return cls(Network(fetch("blazepose-finder", weights)), Network(fetch(landmarker, weights)))
+        finder = Network.load(fetch("blazepose-finder", weights), FINDER_OUTPUTS)
+        return cls(finder, Network.load(fetch(landmarker, weights), LANDMARKER_OUTPUTS))
 
     def reset(self) -> None:
         self._history, self._tracks, self._arrivals = deque(), [], []

@@ -17,7 +17,7 @@ _TRUNK = [JOINTS.indices(both(part)) for part in ("ear", "shoulder", "hip")]
 ENOUGH_JOINTS = 6
 # Two poses whose joints typically lie closer than this many radii, about 12 cm, are of one person.
 SAME_PERSON = 0.12
-# With more of its joints, or of its limb joints, than this share inside other people, a pose is likelier a part of them than someone behind.
+# A pose with more than this share of its joints, or of its limbs, inside others is likelier theirs than someone behind.
 MOST_COVERED = 0.55
 # Below this peak the heatmap shows nothing, and the joint is a pure guess.
 LEAST_PEAK = 0.1
