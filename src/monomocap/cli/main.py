@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from monomocap.cli.evaluate import evaluate
 from monomocap.cli.export import export
 from monomocap.cli.mend import mend
 from monomocap.cli.run import demo, run
@@ -19,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, run, export, mend, train):
+for command in (demo, run, export, mend, train, evaluate):
     app.command()(command)
 
 

@@ -62,7 +62,7 @@ class Camera:
         """Turn (..., 3) points in front of the camera into (..., 2) pixels."""
         plane = points_camera[..., :2] / points_camera[..., 2:]
         if self.distortion.any() and plane.size:
-            flat = np.asarray(points_camera, float).reshape(-1, 3)
+            flat = np.ascontiguousarray(points_camera, float).reshape(-1, 3)
             bent, _ = cv2.projectPoints(flat, np.zeros(3), np.zeros(3), np.eye(3), self.distortion)
             plane = bent.reshape(plane.shape)
         return plane @ self.intrinsics[:2, :2].T + self.intrinsics[:2, 2]

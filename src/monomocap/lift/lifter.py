@@ -2,19 +2,23 @@
 
 import json
 import os
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from monomocap.core.body import complete, stature
+from monomocap.core.body import ADULT_STATURE_M, STANDING, complete, stature
 from monomocap.core.errors import InputError
 from monomocap.core.files import check_file
-from monomocap.core.skeleton import BODY, FOOT_POINTS, LANDMARKS, Skeleton
+from monomocap.core.skeleton import BODY, FOOT_POINTS, LANDMARKS, LIMB_JOINTS, Skeleton
 from monomocap.lift.filling import fill_missing
 
 MODELS = {name: Path(__file__).parent / "weights" / f"{name}.onnx" for name in ("scene", "potr3d", "radial")}
 NOTES_KEY = "monomocap"
+# A joint that the network was not trained on is put where the average adult has it, which is good to this.
+UNTRAINED_BOUND_M = 0.25
+_PELVIS = LANDMARKS.index("pelvis")
 _FLIP = np.float32((-1, 1, 1))
 
 Arrays = dict[str, np.ndarray]
@@ -60,17 +64,28 @@ class Lifter:
         feed = {node.name: np.ascontiguousarray(given[node.name], np.float32) for node in self._session.get_inputs()}
         names = [node.name for node in self._session.get_outputs()]
         out = dict(zip(names, self._session.run(None, feed), strict=True))
-        points = out.pop("points")
-        if tuple(self.notes["output_joints"]) != BODY.names:
-            points = complete(LANDMARKS.gather(points, self.notes["output_joints"]))[..., : len(BODY), :]
+        points, table = out.pop("points"), self.notes["joint_bound_m"]
+        if not table.keys() >= set(BODY.names):
+            points = _whole_body(LANDMARKS.gather(points, self.notes["output_joints"]), table.keys())
+            out = {}  # what else it says was learnt, if at all, from a part of the body
         if "stature" not in out:
-            table = self.notes["joint_bound_m"]
-            bounds_m = np.float32([table.get(name, max(table.values())) for name in BODY.names])
+            unknown_m = max(*table.values(), UNTRAINED_BOUND_M)
             out["stature"] = np.maximum(stature(points), 1e-3)
+            bounds_m = np.float32([max(table.get(name, unknown_m), 0.01) for name in BODY.names])
             out["joint_bound"] = bounds_m / out["stature"][..., None]
             out["distance_bound"] = np.full_like(out["stature"], self.notes["distance_bound"])
         out.pop("stature_bound", None)
         return out | {"shape": points / out["stature"][..., None, None]}
+
+
+def _whole_body(points: np.ndarray, trained: Collection[str]) -> np.ndarray:
+    """Turn (..., K, 3) `LANDMARKS` of which only some were trained into (..., J, 3) `BODY` joints."""
+    if not set(trained) >= set(LIMB_JOINTS):
+        # The data knew only the root, so an average adult stands there and faces the camera.
+        standing = ADULT_STATURE_M * (STANDING - STANDING[_PELVIS])[:, [0, 2, 1]] * -1
+        return points[..., [_PELVIS], :] + standing[: len(BODY)]
+    known = np.isin(LANDMARKS.names, list(trained))[:, None]
+    return complete(np.where(known, points, np.float32(np.nan)))[..., : len(BODY), :]
 
 
 def open_lifter(model: str | Path) -> Lifter:

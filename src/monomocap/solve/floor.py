@@ -16,18 +16,18 @@ from monomocap.core.body import ADULT_STATURE_M, ADULT_STATURE_SPREAD, SOLE_SHAR
 
 # Where soles are, as (chance, mean, standard deviation) of their height in metres: on the floor, on a step or a
 # treadmill, on a stage or a roof, or down a slope.
-LEVELS = np.array([(0.86, 0, 0.012), (0.07, 0.25, 0.15), (0.05, 1.5, 1.3), (0.02, -0.2, 0.6)])
+LEVELS = np.array([(0.92, 0, 0.012), (0.05, 0.25, 0.15), (0.025, 1.5, 1.3), (0.005, -0.2, 0.6)])
 # Real ground departs from a plane by this much for each metre from the camera.
 UNEVENNESS = 0.002
 CHILD_STATURE_M, CHILD_SPREAD_M = 1.22, 0.2
 # The lifter's stature at which a child is as likely as an adult, and how quickly the odds change around it.
 CHILD_BELOW_M, CHILD_DOUBT_M = 1.48, 0.05
-# How far the lifter's view of an adult's stature is believed; it sees proportions, but detectors distort those.
-STATURE_TRUST = 0.5
+# Proportions can mislead either way, so the chance of a child stays within these.
+CHILD_CHANCE = (0.04, 0.97)
 # Even at a known stature, unusual proportions leave this share of doubt in a person's distance.
 PROPORTION_SPREAD = 0.012
 # Errors of one footing: across the line of sight in statures, and along it as a share of the distance.
-FOOT_ERROR, DEPTH_ERROR = 0.012, 0.015
+FOOT_ERROR, DEPTH_ERROR = 0.008, 0.012
 # Errors persist, so a person's footings never count for more than this many independent ones.
 MOST_FOOTINGS = 12
 # A stated camera height is good to this.
@@ -121,10 +121,13 @@ class _Evidence:
         self.distance = self._sum(self.weights * length(self.footings)) / self._sum(self.weights)
         lifted = np.array([person.lifted_stature for person in people])
         known = np.array([person.known_stature or np.nan for person in people])
-        adult = ADULT_STATURE_M + STATURE_TRUST * np.clip(lifted - ADULT_STATURE_M, -0.15, 0.15)
-        child = expit((CHILD_BELOW_M - lifted) / CHILD_DOUBT_M).clip(0.01, 0.97)
+        # The lifter tells children from adults. Among adults its stature is no help: detectors distort proportions.
+        adult = np.full(len(people), ADULT_STATURE_M)
+        child = expit((CHILD_BELOW_M - lifted) / CHILD_DOUBT_M).clip(*CHILD_CHANCE)
         self.kind_chance = np.stack([1 - child, child], 1)
-        self.kind_mean = np.stack([adult, np.minimum(lifted, CHILD_STATURE_M + CHILD_SPREAD_M)], 1)
+        self.kind_mean = np.stack(
+            [adult, CHILD_STATURE_M + child * (np.minimum(lifted, CHILD_BELOW_M) - CHILD_STATURE_M)], 1
+        )
         self.kind_spread = np.tile([ADULT_STATURE_M * ADULT_STATURE_SPREAD, CHILD_SPREAD_M], (len(people), 1))
         stated = np.isfinite(known)
         self.kind_mean[stated], self.kind_spread[stated] = known[stated, None], known[stated, None] * PROPORTION_SPREAD

@@ -9,19 +9,19 @@ from monomocap.solve.smoothing import follow, smooth, stiffness
 
 PELVIS, FEET = BODY.index("pelvis"), BODY.indices(FOOT_POINTS)
 # The pelvis carries little motion above this across the view.
-PATH_CUTOFF_HZ = 4.0
+PATH_CUTOFF_HZ = 3.5
 # The lifter's error in the pelvis across the line of sight, in statures.
 ACROSS_ERROR = 0.006
 # Against that, the share of the lifter's distance bound that changes from moment to moment.
-WANDER = 0.6
+WANDER = 0.5
 # How much a planted foot may slip, and sink or float, as far as the pelvis is concerned.
-SLIP_M_S, FLOAT_M = 0.08, 0.04
+SLIP_M_S, FLOAT_M = 0.13, 0.025
 # Feet higher than this are on something else than the floor.
 OFF_FLOOR_M = 0.08
 # Supporting feet that keep moving faster than this are on a treadmill, skates or an escalator.
 BELT_M_S, BELT_CUTOFF_HZ = 0.35, 0.25
 # A foot is held in place over about this long before it gives way to where it was seen.
-HOLD_S = 0.6
+HOLD_S = 1.0
 # A foot that is let go catches up within about this long.
 RELEASE_S = 0.04
 # A supporting foot that moves faster than this was wrongly thought to be planted.

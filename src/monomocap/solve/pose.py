@@ -11,7 +11,7 @@ PELVIS = BODY.index("pelvis")
 # Limbs carry little motion above this; what is faster is mostly the detector's jitter.
 POSE_CUTOFF_HZ = 5.0
 # The lifter's error across the line of sight, in statures. A detection that is more exact than this wins.
-LIFTER_ERROR = 0.006
+LIFTER_ERROR = 0.012
 # A detection farther than this from the lifted joint, in statures, was rejected by the lifter for a reason.
 OUTLIER = 0.04
 # Depth is so much less certain that a joint gives way this many times more readily along its ray than across it.
@@ -30,12 +30,14 @@ def fit_body(lifted: Lifted, times: np.ndarray, pieces: list[np.ndarray]) -> np.
     """Return one person's (R, J, 3) joints, in statures from the camera, given the rows of each unbroken piece."""
     shape = _onto_rays(lifted, times)
     root, pose = shape[:, [PELVIS]], shape - shape[:, [PELVIS]]
-    # The lifter says best how large the body is in the frames that it is surest of.
-    trust = lifted.joint_bound[:, BODY.children] ** -2
-    lengths = (length(BODY.bones(lifted.shape)) * trust).sum(0) / trust.sum(0)
+    # A bone shows its length best where it lies across the view and the lifter is sure of it.
+    bones = BODY.bones(shape)
+    across = 1.01 - np.einsum("rbc,rxc->rb", unit(bones), unit(root)) ** 2
+    trust = across**4 * lifted.joint_bound[:, BODY.children] ** -2
+    lengths = (length(bones) * trust).sum(0) / trust.sum(0)
     lengths = (lengths + lengths[_TWINS]) / 2
     for rows in pieces:
-        pose[rows] = smooth(pose[rows], times[rows], POSE_CUTOFF_HZ)
+        pose[rows] = smooth(pose[rows], times[rows], POSE_CUTOFF_HZ, order=3)
     pose = _relax(pose, unit(root), lengths, lifted.joint_bound)
     centre = pose[:, BODY.indices(both("hip"))].mean(1, keepdims=True)
     return root + centre + _make_rigid(pose, lengths)

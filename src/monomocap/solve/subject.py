@@ -19,7 +19,7 @@ FOOTING_S = 0.5
 # A foot whose error bound is this many statures counts half: it is hidden, or out of the frame.
 DOUBTFUL_FOOT = 0.12
 # The lifter's up is off by this much for one person at one moment, and by this much however many there are.
-UP_ERROR_RAD, UP_BIAS_RAD = np.radians(4.0), np.radians(1.5)
+UP_ERROR_RAD, UP_BIAS_RAD = np.radians(4.0), np.radians(2.5)
 # People lean, so their own axis is this many times worse a guess of up.
 LEAN_FACTOR = 2.5
 # Without the lifter's word on contacts they are read from the motion, smoothed to this.

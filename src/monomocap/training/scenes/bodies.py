@@ -78,8 +78,10 @@ def _draw_proportions(
     factors = np.ones_like(lengths)
     for bones, spread in _SPREADS:
         factors[:, bones] *= np.exp(rng.normal(0, spread, (count, 1)))
-    factors[:, HEAD] *= (statures[:, None] / ADULT_STATURE_M) ** HEAD_GROWTH
-    factors[:, LEGS + ARMS] *= (statures[:, None] / ADULT_STATURE_M) ** LEG_GROWTH
+    # Some children hardly show their age, so that the lifter also learns to read stature from the floor.
+    grown = (statures[:, None] / ADULT_STATURE_M) ** rng.uniform(-0.3, 1.7, (count, 1)).clip(0, 1.1)
+    factors[:, HEAD] *= grown**HEAD_GROWTH
+    factors[:, LEGS + ARMS] *= grown**LEG_GROWTH
     factors[:, HIPS] *= rng.uniform(*HIP_WIDENING, (count, 1))
     raised = rng.uniform(*np.where(labelled[:, None], LABELLED_HIP_RAISE_M, HIP_RAISE_M).T)[:, None]
     factors[:, THIGHS] *= 1 + raised / lengths[:, THIGHS].mean(1, keepdims=True)

@@ -74,7 +74,9 @@ def detector_noise(
     labelled = rng.random(by_scene) < LABELLED_SHARE
     level = np.where(labelled, log_uniform(rng, LABEL_ERROR, by_scene), log_uniform(rng, DETECTOR_ERROR, by_scene))
     trouble = np.where(labelled, 1, HIDDEN_ERROR[state] ** uniform(0.2, 1.2) * np.exp(0.4 * _drift(rng, shape)))
-    trouble *= uniform(0.75, 1.35, by_person)
+    # Small or dim people get low scores throughout, with errors that are only somewhat larger.
+    faint = np.where(~labelled & (rng.random(by_person) < 0.12), uniform(0.15, 0.8, by_person), np.float32(1))
+    trouble *= uniform(0.75, 1.35, by_person) * faint**-0.3
     white = uniform(0.1, 1)[..., None]
     noise = white * rng.standard_normal((*shape, 2), np.float32) + np.sqrt(1 - white**2) * _drift(rng, (*shape, 2))
     lost = ~labelled & (rng.random(shape, np.float32) < uniform(0, 0.004) * trouble**2)
@@ -90,13 +92,14 @@ def detector_noise(
 
     score = uniform(0.7, 1.05) * (trouble * (1 + lost)) ** -uniform(0.2, 0.9)
     score += uniform(0.02, 0.12) * rng.standard_normal(shape, np.float32)
+    score *= faint
     score = np.where(labelled | (rng.random(by_scene) < 0.12), np.where(uniform(0, 1) < 0.7, 1, uniform(0.5, 1)), score)
     dropping = np.where(labelled, 0, uniform(-0.5, 1).clip(0))
     # The logistic curve turns drifting Gaussian numbers into nearly even ones, so joints vanish for a while.
     dropped = 1 / (1 + np.exp(-1.7 * _drift(rng, shape))) < dropping * HIDDEN_DROP[state]
     dropped |= rng.random((count, people, 1, joints)) < 0.1 * (rng.random(by_person) < 0.1)
     dropped |= (_stretch(rng, shape[:3], 0.2, 20) | (rng.random(shape[:3]) < uniform(-0.2, 0.08)[..., 0]))[..., None]
-    score = score.clip(0.05, 1) * (layout[:, None, None] & ~dropped & ~_cut_off(rng, plane))
+    score = score.clip(0.01, 1) * (layout[:, None, None] & ~dropped & ~_cut_off(rng, plane))
     for order in _SWAPS:
         swapped = _stretch(rng, shape[:3], 0.1, 8) & ~labelled[..., 0] & (frames > 1)
         plane[swapped], score[swapped] = plane[swapped][:, order], score[swapped][:, order]

@@ -30,6 +30,8 @@ class SceneOptions(Options):
     camera_height_m: PositiveRange = (1.2, 1.8)
     distance_m: PositiveRange = (3.5, 5)
     """Along the ground to the middle of the group."""
+    far_share: Share = 0
+    """Scenes that are several times farther. Without them, a lifter learns that whoever looks tiny is a child."""
     roll_deg: NonNegativeFloat = 0
     """The largest roll; most cameras get much less."""
     aim: Share = 0

@@ -16,6 +16,7 @@ REACH_M = 1.0
 AIM_HEIGHT_M = 0.9
 # Width over height of the images: landscape, square and portrait.
 ASPECTS = (16 / 9, 16 / 9, 16 / 9, 4 / 3, 1, 9 / 16)
+FAR_FACTOR = (2, 9)
 # Sweeps of Gibbs sampling; the polygons are so simple that a few forget the starting point.
 SWEEPS = 3
 PELVIS = LANDMARKS.index("pelvis")
@@ -52,6 +53,8 @@ def draw_stage(rng: np.random.Generator, options: SceneOptions, count: int) -> S
     distance, height = (
         np.sqrt(log_uniform(rng, span, (2, count)).prod(0)) for span in (options.distance_m, options.camera_height_m)
     )
+    if options.far_share:
+        distance *= np.where(rng.random(count) < options.far_share, log_uniform(rng, FAR_FACTOR, count), 1)
     off_centre = np.arctan(half_size[:, 1] * options.aim * rng.triangular(-1, 0, 1, count))
     pitch = np.arctan2(height - AIM_HEIGHT_M, distance) + off_centre
     roll = np.radians(options.roll_deg) * rng.uniform(-1, 1, count) * rng.choice((0.05, 0.15, 0.3, 1), count)
