@@ -27,7 +27,7 @@ SWAP_DISTANCE = 0.02
 # No joint counts as further off than this, so that one wild joint does not decide.
 WILD_DISTANCE = 0.25
 # The cosine distance between looks that speaks neither for nor against one person.
-LOOKS_NEUTRAL = 0.12
+LOOKS_NEUTRAL = 0.09
 # What each doubling of that distance costs, and the most that looks may say either way.
 LOOKS_SLOPE, LOOKS_LIMIT = 2.5, 5.0
 
@@ -36,6 +36,15 @@ def surprise(squared_error: np.ndarray, variance: np.ndarray | float, dimensions
     """Return the negative log density of an error, up to a constant; `variance` is per dimension."""
     spread = dimensions / 2 * np.log(variance)
     return spread + (TAILS + dimensions) / 2 * np.log1p(squared_error / (TAILS * variance))
+
+
+def loosen(covariance: np.ndarray, gap_s: np.ndarray) -> None:
+    """Grow (3, N) covariances in place as time passes. They hold place², place by velocity, and velocity²."""
+    place, cross, speed = covariance
+    gained = AGILITY * gap_s
+    place += gap_s * (2 * cross + gap_s * (speed + gained / 3) + WANDER)
+    cross += gap_s * (speed + gained / 2)
+    speed += gained
 
 
 def size_cost(ratio: np.ndarray, weight: np.ndarray, gap_s: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from monomocap.core import InputError, Keypoints
-from monomocap.track.sightings import Sightings, has_landmarks
+from monomocap.track.sightings import Sightings
 
 # An error message lists no more people than this.
 LISTED_PEOPLE = 12
@@ -20,7 +20,7 @@ def merge(keypoints: Keypoints, keep: int, other: int) -> Keypoints:
     if keep == other:
         raise InputError(f"cannot merge person {keep} with themselves")
     both = np.flatnonzero(np.isin(person, (keep, other)))
-    best_first = both[np.lexsort((person[both] != keep, ~has_landmarks(keypoints[both])))]
+    best_first = both[np.lexsort((person[both] != keep, np.isnan(keypoints.keypoints[both]).all((1, 2))))]
     stays = ~np.isin(person, (keep, other))
     stays[best_first[np.unique(keypoints.frame[best_first], return_index=True)[1]]] = True
     return _renumbered(keypoints[stays], np.where(person == other, keep, person)[stays])

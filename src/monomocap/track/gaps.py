@@ -5,19 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from monomocap.core import Keypoints
+from monomocap.track.timeline import counting
 
 # The lifter can infer about this much of a person's motion from what comes before and after.
 LONGEST_GAP_S = 1.0
-
-
-def counting(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Repeat each index by its count, and number the repeats.
-
-    >>> [part.tolist() for part in counting(np.array([2, 0, 1]))]
-    [[0, 0, 2], [0, 1, 0]]
-    """
-    index = np.repeat(np.arange(len(counts)), counts)
-    return index, np.arange(len(index)) - (np.cumsum(counts) - counts)[index]
 
 
 def fill_gaps(keypoints: Keypoints) -> Keypoints:

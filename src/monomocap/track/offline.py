@@ -5,39 +5,92 @@ from dataclasses import replace
 import numpy as np
 
 from monomocap.core import Keypoints, Progress, silent
+from monomocap.core.rows import frame_rate
+from monomocap.track.background import camera_moves
+from monomocap.track.doubles import absorb_shadows, fuse, twins
 from monomocap.track.gaps import fill_gaps
+from monomocap.track.links import link
 from monomocap.track.online import Tracker
-from monomocap.track.sightings import Sightings, has_landmarks
+from monomocap.track.outliers import blank_outliers
+from monomocap.track.returns import join_returns
+from monomocap.track.sides import repair_sides
+from monomocap.track.sightings import STRONG, Sightings
+from monomocap.track.timeline import beginnings
 
 # Progress is reported once in this many frames.
 REPORT_EVERY = 200
+# Who came out of a longer gap than this is decided again, with hindsight.
+DOUBTFUL_GAP_S = 0.25
+# Sure links are made first, so that the doubtful ones are judged on longer pieces.
+LINK_LIMITS = (0.0, 7.0)
+# A track is a ghost unless it adds up to this many seconds of strong detections, or to this share of a short shot.
+GHOST_S, GHOST_SHARE = 0.25, 0.3
+# In a shot of no more frames than this, time cannot tell ghosts from people, and everyone stays.
+FEW_FRAMES = 3
 
 
 def track(keypoints: Keypoints, progress: Progress = silent) -> Keypoints:
-    """Say who is who. Rows come back sorted by frame, then person; identities that are given stay as they are."""
-    if keypoints.person is None:
-        keypoints = keypoints[has_landmarks(keypoints)]
+    """Say who is who, repair left and right, and add rows of NaN for short gaps. Rows are sorted by frame, then person.
+
+    People are numbered from 1 as they appear, and from left to right. Identities that are given stay as they are.
+    """
+    if keypoints.person is not None:
+        return fill_gaps(repair_sides(keypoints))
+    return fill_gaps(blank_outliers(repair_sides(_identify(keypoints, progress))))
+
+
+def _identify(keypoints: Keypoints, progress: Progress) -> Keypoints:
+    seen = Sightings.of(keypoints)
+    order = np.lexsort((seen.weight.sum(1), seen.centre.imag, seen.centre.real, keypoints.frame))
+    order = order[seen.strength[order] > 0]
+    order = order[~twins(keypoints[order], seen[order])]
+    keypoints, seen = keypoints[order], seen[order]
+    if not len(keypoints):
+        return replace(keypoints, person=keypoints.frame)
+    piece = _cut_at_gaps(keypoints, _follow(keypoints, seen, progress))
+    for limit in LINK_LIMITS:
+        keypoints, piece = fuse(keypoints, absorb_shadows(keypoints, seen, piece))
         seen = Sightings.of(keypoints)
-        order = np.lexsort((seen.centre.imag, seen.centre.real, keypoints.frame))
-        keypoints, seen = keypoints[order], seen[order]
-        keypoints = replace(keypoints, person=_follow(keypoints, seen, progress))
-    return fill_gaps(keypoints)
+        piece = link(keypoints, seen, piece, limit)
+    real = ~_ghosts(keypoints, seen, piece)
+    keypoints, piece = keypoints[real], join_returns(keypoints[real], seen[real], piece[real])
+    _, first, index = np.unique(piece, return_index=True, return_inverse=True)
+    return replace(keypoints, person=np.argsort(np.argsort(first))[index] + 1)
 
 
 def _follow(keypoints: Keypoints, seen: Sightings, progress: Progress) -> np.ndarray:
-    """Run a fresh online tracker through each shot, and return (R,) identities that no two shots share."""
-    frames = len(keypoints.timestamps)
+    """Run a fresh online tracker through each shot, and return its (R,) identities."""
+    frames, moves = len(keypoints.timestamps), camera_moves(keypoints)
     bounds = np.searchsorted(keypoints.frame, np.arange(frames + 1)).tolist()
-    background = np.tile(np.eye(3), (frames, 1, 1)) if keypoints.background is None else keypoints.background
-    moved = (background != np.eye(3)).any((1, 2)).tolist()
-    cut = np.diff(keypoints.shot, prepend=-1).tolist()
+    cut = beginnings(keypoints.shot).tolist()
     ids = np.zeros(len(seen), np.int64)
     for frame, time_s in enumerate(keypoints.timestamps.tolist()):
         if cut[frame]:
             tracker = Tracker()
         rows = slice(bounds[frame], bounds[frame + 1])
-        ids[rows] = tracker.update(seen[rows], time_s, background[frame] if moved[frame] else None)
-        if frame % REPORT_EVERY == 0:
-            progress("track", frame, frames)
-    progress("track", frames, frames)
-    return np.unique(keypoints.shot[keypoints.frame] * (len(ids) + 1) + ids, return_inverse=True)[1] + 1
+        ids[rows] = tracker.update(seen[rows], time_s, None if moves is None else moves[frame])
+        if (frame + 1) % REPORT_EVERY == 0 or frame + 1 == frames:
+            progress("Tracking", frame + 1, frames)
+    return ids
+
+
+def _cut_at_gaps(keypoints: Keypoints, ids: np.ndarray) -> np.ndarray:
+    """Return (R,) labels of pieces that span neither a cut nor a doubtful gap."""
+    order = np.lexsort((keypoints.frame, ids))
+    frame = keypoints.frame[order]
+    new = beginnings(ids[order]) | beginnings(keypoints.shot[frame])
+    new[1:] |= keypoints.timestamps[frame[1:] - 1] - keypoints.timestamps[frame[:-1]] > DOUBTFUL_GAP_S
+    piece = np.empty_like(ids)
+    piece[order] = np.cumsum(new) - 1
+    return piece
+
+
+def _ghosts(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> np.ndarray:
+    """Return (R,) whether a row's track is too short or too weak to be a person."""
+    # Some detectors score everyone low, so strength is judged against the recording's better detections.
+    strong = min(STRONG, np.percentile(seen.strength, 90) / 2)
+    evidence = np.bincount(piece, np.minimum(seen.strength / strong, 1) ** 3)[piece]
+    frames = np.bincount(keypoints.shot)[keypoints.shot[keypoints.frame]]
+    return (evidence < np.minimum(GHOST_S * frame_rate(keypoints.timestamps), GHOST_SHARE * frames)) & (
+        frames > FEW_FRAMES
+    )

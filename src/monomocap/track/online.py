@@ -4,7 +4,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from monomocap.track import costs
-from monomocap.track.sightings import JOINTS, STRONG, Sightings, warped
+from monomocap.track.background import warped
+from monomocap.track.sightings import JOINTS, STRONG, Sightings
 
 # Each track remembers this many of its latest looks, as in POTR-3D.
 GALLERY = 100
@@ -106,15 +107,11 @@ class Tracker:
 
 
 def _predicted(tracks: np.ndarray, time_s: float) -> np.ndarray:
-    """Carry tracks on at their velocity. The covariance holds place², place by velocity, and velocity², in statures."""
+    """Carry tracks on at their velocity."""
     ahead = tracks.copy()
     gap_s = time_s - ahead["time_s"]
     ahead["centre"] += ahead["velocity"] * gap_s
-    place, cross, speed = ahead["covariance"].T
-    gained = costs.AGILITY * gap_s
-    place += gap_s * (2 * cross + gap_s * (speed + gained / 3) + costs.WANDER)
-    cross += gap_s * (speed + gained / 2)
-    speed += gained
+    costs.loosen(ahead["covariance"].T, gap_s)
     return ahead
 
 

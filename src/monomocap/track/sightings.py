@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monomocap.core import Keypoints, Skeleton
-from monomocap.core.skeleton import LANDMARKS, SIDES, both, mirrored
+from monomocap.core.skeleton import SIDES, both, mirrored
 
 # How far each joint lies above the middle of an upright adult.
 _RISE = {"head_top": 0.42, "nose": 0.35, "ear": 0.36, "neck": 0.26, "shoulder": 0.24, "elbow": 0.06, "wrist": -0.08}
@@ -93,18 +93,6 @@ def places(keypoints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def weighted_mean(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Average along the last axis; 0 where nothing has weight."""
     return np.vecdot(weight, values) / (weight.sum(-1) + 1e-12)
-
-
-def warped(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
-    """Carry (...) complex pixels through (..., 3, 3) homographies."""
-    moved = homography[..., 0] * points.real[..., None] + homography[..., 1] * points.imag[..., None]
-    x, y, w = np.moveaxis(moved + homography[..., 2], -1, 0)
-    return (x + 1j * y) / w
-
-
-def has_landmarks(keypoints: Keypoints) -> np.ndarray:
-    """Return (R,) whether a row shows any joint that the product makes use of."""
-    return np.isfinite(keypoints.keypoints[:, np.isin(keypoints.joint_names, LANDMARKS.names), 2]).any(1)
 
 
 def _size(points: np.ndarray, score: np.ndarray, unknown_px: float) -> tuple[np.ndarray, np.ndarray]:
