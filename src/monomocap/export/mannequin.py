@@ -43,7 +43,7 @@ def _capsules(rig: Rig, size: float) -> Iterator[Capsule]:
     at = rig.rest()
     up, forward, top = size * UP, size * FORWARD, at["Head"] + rig.tips["Head"]
     crown = top - 0.092 * up
-    yield Capsule("Hips", at["RightUpLeg"] + 0.03 * size * LEFT, at["LeftUpLeg"] - 0.03 * size * LEFT, (0.105, 0.105))
+    yield Capsule("Hips", at["RightUpLeg"] + 0.04 * size * LEFT, at["LeftUpLeg"] - 0.04 * size * LEFT, (0.1, 0.1))
     yield Capsule("Spine", at["Spine"] + 0.05 * up, at["Spine1"], (0.095, 0.09), (1.45, 1, 1))
     yield Capsule("Spine1", at["Spine1"], at["Neck"] - 0.1 * up, (0.092, 0.105), (1.45, 1, 1))
     yield Capsule("Neck", at["Neck"] - 0.02 * up, crown, (0.048, 0.042))
