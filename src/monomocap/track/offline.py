@@ -20,7 +20,7 @@ from monomocap.track.timeline import beginnings
 # Progress is reported once in this many frames.
 REPORT_EVERY = 200
 # Who came out of a longer gap than this is decided again, with hindsight.
-DOUBTFUL_GAP_S = 0.25
+DOUBTFUL_GAP_S = 0.15
 # Sure links are made first, so that the doubtful ones are judged on longer pieces.
 LINK_LIMITS = (0.0, 7.0)
 # A track is a ghost unless it adds up to this many seconds of strong detections, or to this share of a short shot.

@@ -12,7 +12,11 @@ GALLERY = 100
 # A track that nothing has matched for this long is over; it always survives to the next frame.
 PATIENCE_S = 1.0
 # A detection starts a new track rather than join one at a higher cost than this.
-NEWCOMER_COST = 7.0
+NEWCOMER_COST = 5.0
+# A track that has seen little pays up to this much more, so that a stray limb or a twin cannot take a body over.
+YOUTH_COST = 3.0
+# It pays half of that after this many whole bodies.
+YOUTH_BODIES = 3.0
 # Pairs further apart than this, in statures plus three standard deviations, are not compared at all.
 REACH = 0.6
 # Time constants with which a track forgets its pose, which joints it has seen, and its size.
@@ -21,6 +25,7 @@ POSE_S, SEEN_S, SIZE_S = 0.04, 0.3, 0.2
 _POSE = (len(JOINTS),)
 _FIELDS = [("id", "i8"), ("time_s", "f8"), ("centre", "c16"), ("velocity", "c16"), ("covariance", "f8", (3,))]
 _FIELDS += [("pose", "c8", _POSE), ("weight", "f4", _POSE), ("size_px", "f8"), ("size_weight", "f8"), ("looks", "i8")]
+_FIELDS += [("bodies", "f8")]
 
 
 class Tracker:
@@ -75,6 +80,8 @@ class Tracker:
         cost = costs.surprise(np.abs(offset / size_px) ** 2, variance, 2)
         cost += costs.pose_cost(pairs["pose"] / size_px[:, None], pose / size_px[:, None], weight, gap_s)
         cost += costs.size_cost(found.size_px / size_px, np.minimum(pairs["size_weight"], found.size_weight), gap_s)
+        cost += YOUTH_COST * YOUTH_BODIES / (YOUTH_BODIES + pairs["bodies"])
+        pairs["bodies"] += total / len(JOINTS)
         if seen.looks.size:
             nearest = [(self._gallery[index] @ looks).max() for index, looks in zip(track, found.looks, strict=True)]
             cost += costs.looks_cost(np.array(nearest))
