@@ -66,3 +66,9 @@ class Block(nn.Module):
 def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     """Two linear layers with a GELU between them."""
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
+
+
+def silence(layer: nn.Module) -> None:
+    """Make a last layer start at zero, as suits outputs that correct a sensible first guess."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)

@@ -11,7 +11,7 @@ from monomocap.core.errors import InputError
 from monomocap.training.losses import distances, masked_mean
 from monomocap.training.networks.base import Network, Tensors
 from monomocap.training.networks.joints import PaperSettings
-from monomocap.training.networks.layers import Block, key_bias, perceptron
+from monomocap.training.networks.layers import Block, key_bias, perceptron, silence
 from monomocap.training.networks.views import INPUT_GAIN, View, Viewer, apart_from_distance, trust, with_root
 from monomocap.training.scenes.options import Share
 
@@ -64,8 +64,8 @@ class Potr3d(Network):
         )
         self.norm = nn.LayerNorm(width)
         self.head = perceptron(width, width, 3 + 2 * settings.centre)
-        for parameter in self.head[-1].parameters():
-            nn.init.zeros_(parameter)
+        if settings.centre:
+            silence(self.head[-1])
 
     def forward(self, rays: Tensor, times: Tensor, focal: Tensor) -> Tensors:
         """The paper's network counts frames, so `times` goes unused."""

@@ -11,6 +11,7 @@ from monomocap.core.skeleton import Skeleton, both
 from monomocap.training.losses import masked_mean, norm
 from monomocap.training.networks.base import Network, Tensors
 from monomocap.training.networks.joints import PaperSettings
+from monomocap.training.networks.layers import silence
 from monomocap.training.networks.views import INPUT_GAIN, View, Viewer, apart_from_distance, directions, trust
 from monomocap.training.scenes.options import Share
 
@@ -82,10 +83,8 @@ class Radial(Network):
             Baseline(3 * joints + aids, width, 1, 3 * joints, settings.correction_dropout) if width else None
         )
         if settings.centre:
-            # The outputs are then corrections to a sensible first guess, so they start at nothing.
             for part in (module for module in self.children() if isinstance(module, Baseline)):
-                for parameter in part.last.parameters():
-                    nn.init.zeros_(parameter)
+                silence(part.last)
 
     def forward(self, rays: Tensor, times: Tensor, focal: Tensor) -> Tensors:
         """Every pose is lifted alone, from its rays only."""

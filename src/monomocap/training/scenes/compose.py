@@ -16,6 +16,13 @@ CAMERA_SPEED_M_S = 0.7
 
 def compose(rng: np.random.Generator, motion: Motion, options: SceneOptions, shape: tuple[int, int, int]) -> Scenes:
     """Make scenes of the shape (scenes, people, frames)."""
+    return compose_on_stage(rng, motion, options, shape)[0]
+
+
+def compose_on_stage(
+    rng: np.random.Generator, motion: Motion, options: SceneOptions, shape: tuple[int, int, int]
+) -> tuple[Scenes, staging.Stage]:
+    """The same, together with each scene's ground and image."""
     count, people, frames = shape
     step = rng.choice(options.frame_steps, count)
     times = np.arange(frames) * (step / FPS / staging.log_uniform(rng, options.tempo, count))[:, None]
@@ -34,7 +41,7 @@ def compose(rng: np.random.Generator, motion: Motion, options: SceneOptions, sha
     points[~present], contact[~present] = np.nan, np.nan
     up = stage.ground_to_camera[..., 2]
     focal, camera_height = 1 / stage.half_size.max(1), -(up * stage.origin).sum(1)
-    return Scenes(rays, clean, times.astype(np.float32), focal, points, statures, up, camera_height, contact)
+    return Scenes(rays, clean, times.astype(np.float32), focal, points, statures, up, camera_height, contact), stage
 
 
 def observe(
