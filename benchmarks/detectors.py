@@ -1,6 +1,6 @@
 """People found and keypoint error of each detector on labelled photographs.
 
-python benchmarks/detectors.py ../shared/samples/labelled [--weights DIR]
+python benchmarks/detectors.py ../shared/samples/labelled [--weights DIR] [--videos FILE...]
 """
 
 import argparse
@@ -68,10 +68,17 @@ def measure(detector: Detector, folder: Path) -> str:
     return " | ".join(cells)
 
 
+def count_people(video: Path) -> str:
+    keypoints = detect(open_footage(video))
+    people = np.bincount(keypoints.frame, minlength=len(keypoints.timestamps))
+    return f"{people.mean():.2f} | {people.min()} to {people.max()}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="photographs with COCO-style keypoint labels")
     parser.add_argument("--weights", type=Path, help="a folder with rtmpose's files; without it, rtmpose is left out")
+    parser.add_argument("--videos", type=Path, nargs="+", default=[], help="also count the people in these")
     options = parser.parse_args()
     print("| Detector | Found | Unmatched | Error: median, 90th percentile | Missed joints | Median error by score |")
     print("| --- " * 6 + "|")
@@ -84,6 +91,10 @@ def main() -> None:
             print(f"| `{name}` | not run: {error} |")
         else:
             print(f"| `{name}` | {measure(detector, options.folder)} |")
+    if options.videos:
+        print("\n| Video | People a frame | Range |\n| --- | --- | --- |")
+    for video in options.videos:
+        print(f"| `{video.name}` | {count_people(video)} |")
 
 
 if __name__ == "__main__":

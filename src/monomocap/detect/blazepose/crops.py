@@ -87,7 +87,8 @@ def silhouette(bodies: Sequence[tuple[np.ndarray, float]], to_image: np.ndarray,
             continue
         cv2.fillConvexPoly(mask, cv2.convexHull(points[_TRUNK]), 1)
         for ends, width in _STROKES:
-            cv2.line(mask, *points[ends].tolist(), 1, int(np.clip(width * reach, 1, 4 * size)))
+            start, end = points[ends].tolist()
+            cv2.line(mask, start, end, 1, int(np.clip(width * reach, 1, 4 * size)))
     return mask
 
 

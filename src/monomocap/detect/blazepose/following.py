@@ -11,7 +11,7 @@ from monomocap.detect.blazepose.crops import Pyramid, circle_at, mismatch, tilt
 from monomocap.detect.blazepose.flow import flowed
 from monomocap.detect.blazepose.litert import Network
 from monomocap.detect.blazepose.networks import find_pose
-from monomocap.detect.blazepose.newcomers import UPRIGHT_TILT
+from monomocap.detect.blazepose.newcomers import UPRIGHT_TILT, quality_needed
 from monomocap.detect.blazepose.pose import Pose
 
 # The landmarker sees video of up to 30 frames a second whole. In faster video, optical flow serves in between...
@@ -60,7 +60,7 @@ class Track:
 
     def __init__(self, pose: Pose, seconds: float) -> None:
         self.pose = self._seen = self._coasted = pose
-        self.seen_at = self._looked_at = seconds
+        self.seen_at = self.proved_at = self._looked_at = seconds
         self.lost = False
         self.health = pose.quality
         self._size = pose.radius
@@ -99,6 +99,8 @@ class Track:
             velocity = np.append(pose.circle[0] - self._seen.circle[0], turn) / (elapsed or np.inf)
             self._velocity = fade(self._velocity, velocity, abs(elapsed) / VELOCITY_S)
             self.pose, self._seen, self.seen_at = pose, pose, seconds
+            if pose.quality > quality_needed(pose):
+                self.proved_at = seconds
 
     def _look(self, landmarker: Network, image: Pyramid, others: Sequence[Pose], view: int, aim: Pose) -> Pose:
         mirror, lean_left = VIEWS[view]

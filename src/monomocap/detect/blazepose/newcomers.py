@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from monomocap.detect.blazepose.crops import Pyramid, tilt
+from monomocap.core.skeleton import both
+from monomocap.detect.blazepose.crops import JOINTS, Pyramid, tilt
 from monomocap.detect.blazepose.litert import Network
 from monomocap.detect.blazepose.networks import find_pose
 from monomocap.detect.blazepose.pose import Pose
 
-# Clutter reaches a quality of about 0.45, and more when the pose may lie at any angle.
-UPRIGHT_QUALITY, TILTED_QUALITY = 0.47, 0.58
+# Clutter reaches a quality of about 0.45 as an ordinary pose, and more when it may take any shape at any angle.
+ORDINARY_QUALITY, ODD_QUALITY = 0.47, 0.58
+# An ordinary pose is upright, and either has its ankles this many radii below its hips or shows a clear face.
 UPRIGHT_TILT = np.radians(30)
+STANDING_LEGS = 0.5
+CLEAR_FACE = 0.85
 SURE_PRESENCE = 0.8
 # A badly aimed crop of a real person falls short of the quality needed by up to this much.
 SHORTFALL, PROMISING_PRESENCE = 0.08, 0.3
@@ -21,13 +25,20 @@ AGREEMENT = 0.12
 LEAST_RADIUS_PX = 16
 
 
-def _quality_needed(pose: Pose) -> float:
-    return UPRIGHT_QUALITY if abs(tilt(pose.circle)) < UPRIGHT_TILT else TILTED_QUALITY
+_ANKLES = JOINTS.indices(both("ankle"))
+_FACE = JOINTS.indices(("nose", *both("eye", "ear")))
+
+
+def quality_needed(pose: Pose) -> float:
+    """Return the quality above which a pose of this shape is a person."""
+    standing = pose.joints[_ANKLES, 1].mean() - pose.circle[0, 1] > STANDING_LEGS * pose.radius
+    ordinary = abs(tilt(pose.circle)) < UPRIGHT_TILT and (standing or pose.peaks[_FACE].mean() > CLEAR_FACE)
+    return ORDINARY_QUALITY if ordinary else ODD_QUALITY
 
 
 def is_promising(pose: Pose) -> bool:
     """Say whether a pose is worth another look."""
-    near_enough = pose.quality > _quality_needed(pose) - SHORTFALL
+    near_enough = pose.quality > quality_needed(pose) - SHORTFALL
     return near_enough and pose.presence > PROMISING_PRESENCE and pose.radius > LEAST_RADIUS_PX
 
 
@@ -38,7 +49,7 @@ def confirm(landmarker: Network, image: Pyramid, pose: Pose, known: Sequence[Pos
             return None
         before, pose = pose, find_pose(landmarker, image, pose.circle, known, mirror=mirror)
         if (
-            (pose.quality + before.quality) / 2 > _quality_needed(pose)
+            (pose.quality + before.quality) / 2 > quality_needed(pose)
             and min(pose.presence, before.presence) > SURE_PRESENCE
             and pose.unsided_gaps(before).mean() < AGREEMENT
         ):

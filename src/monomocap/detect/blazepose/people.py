@@ -21,6 +21,8 @@ from monomocap.detect.downloads import fetch
 
 # Long enough for one person to pass behind another.
 PATIENCE_S = 1.5
+# A track that for this long has never looked good enough to be taken up has settled on clutter.
+DOUBT_S = 3.0
 # Going back, only a few bad frames are bridged: a longer gap is where the person came in.
 BACKWARD_PATIENCE_S = 0.12
 # Following takes less evidence than finding, so recent frames are kept to trace newcomers back through.
@@ -63,7 +65,11 @@ class BlazePose:
         frame = _Frame(Pyramid(image), seconds)
         if self._history:
             last = self._history[-1]
-            self._tracks = [track for track in self._tracks if last.seconds - track.seen_at < PATIENCE_S]
+            self._tracks = [
+                track
+                for track in self._tracks
+                if last.seconds < min(track.seen_at + PATIENCE_S, track.proved_at + DOUBT_S)
+            ]
             lost = [(track, track.seen_at) for track in self._tracks if track.lost]
             self._advance(self._tracks, last, frame)
             self._arrivals = [(track.pose, seen_at) for track, seen_at in lost if not track.lost]

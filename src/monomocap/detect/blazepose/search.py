@@ -23,7 +23,7 @@ LEAST_TILE_PX = 100
 JITTER = 0.18
 # Where nothing changes, tiles are visited at this share of their rate, and at the start of a shot at the larger one.
 IDLE_SHARE, EARLY_SHARE, EARLY_S = 0.04, 0.5, 2.0
-# About a third of one core. The first frame may be the only one, so it gets a full sweep of its own.
+# A small part of one core. The first frame may be the only one, so it gets a full sweep of its own.
 TILES_PER_SECOND, PROBES_PER_SECOND = 24, 16
 FIRST_PROBES = 16
 # Work is saved up for this long, so that it comes in batches that threads can share.
@@ -39,8 +39,10 @@ SAME_CIRCLE = 0.3
 CHANGE_LEVELS, MEMORY_S = 14, 0.5
 # A tile is fully busy when this share of it has changed, as when a small person walks through.
 BUSY_SHARE = 0.02
-# Probes lie between these many radii to a person's side, and their log size has this mean and spread about theirs.
-PROBE_REACH, PROBE_GROWTH = (0.4, 8.0), (-0.1, 0.25)
+# Probes lie this many radii to a person's side, or up to so many times further: most look for someone half hidden.
+NEAREST_PROBE, PROBE_RANGE = 0.4, 20.0
+# The mean and spread of the logarithm of a probe's size over that person's.
+PROBE_GROWTH = (-0.1, 0.25)
 # Cameras are mostly held at shoulder height, this many radii above the hips: that line stays as a person recedes.
 HORIZON = 0.7
 # A probe is the most changed of this many places drawn.
@@ -127,7 +129,7 @@ class Search:
             return np.empty((0, 2, 2))
         like = self._random.choice([pose.circle for pose in people], shape)
         radii = radius(like) * np.exp(self._random.normal(*PROBE_GROWTH, shape))
-        aside = self._random.choice([-1, 1], shape) * np.exp(self._random.uniform(*np.log(PROBE_REACH), shape))
+        aside = self._random.choice([-1, 1], shape) * NEAREST_PROBE * PROBE_RANGE ** self._random.random(shape)
         circles = upright(like[..., 0, :] + np.stack([aside * radii, HORIZON * (radii - radius(like))], -1), radii)
         inside = (circles[..., 0, 0] > 0) & (circles[..., 0, 0] < self._image_size[0])
         # A body fills only the middle of its circle.
