@@ -19,18 +19,19 @@ from tracking_crowds import Scene, compose
 
 from monomocap.core import Keypoints, Skeleton
 from monomocap.core.rows import groups
-from monomocap.core.skeleton import both
+from monomocap.core.skeleton import LIMB_JOINTS, both
 from monomocap.track import track
 from monomocap.track.gaps import fill_gaps
 from monomocap.training.motion.corpus import read_corpus
 
-TRUE_JOINTS = Skeleton(both("shoulder", "elbow", "wrist", "hip", "knee", "ankle"))
+TRUE_JOINTS = Skeleton(LIMB_JOINTS)
 # The order of the joints in the reference recordings' truth.
 REFERENCE_JOINTS = both("hip", "knee", "ankle", "shoulder", "elbow", "wrist")
 MATCH_M, DOUBLE_M, SWITCH_GAP_S = 0.4, 0.24, 2
 CROWDS = {"room of 4": (False, 4), "room of 8": (False, 8), "street of 12": (True, 12), "street of 30": (True, 30)}
 # ByteTrack runs with each score threshold, memory (in thirtieths of a second) and box margin; its best run counts.
 PEER_SETTINGS = list(product((0.3, 0.5), (30, 60), (0.1, 0.25)))
+SWAPPED_PARTS = {"body": "", "legs": ("knee", "ankle", "heel", "toe"), "arms": ("elbow", "wrist")}
 
 
 def reference(folder):
@@ -143,6 +144,26 @@ def report(name, tracker, sums):
     print(f"{name:26}{tracker:10}{figures} {sums['seconds']:6.2f} {sums['rows'] / sums['seconds']:7.0f}", flush=True)
 
 
+def report_swaps(scenes, rng):
+    """Swap sides in real detections, for up to half a second in every two, and count what tracking puts back."""
+    tracked = [(track(scene.keypoints), round(scene.fps)) for scene in scenes]
+    for part, endings in SWAPPED_PARTS.items():
+        sums = Counter()
+        for clean, fps in tracked:
+            blocks = len(clean.timestamps) // (2 * fps) + 1
+            block, offset = np.divmod(clean.frame, 2 * fps)
+            swapped = (offset >= fps) & (offset < fps + rng.integers(1, fps // 2 + 1, blocks)[block])
+            mirror = np.array(Skeleton(clean.joint_names).mirror)
+            moved = swapped[:, None] & np.array([name.endswith(endings) for name in clean.joint_names])
+            broken = np.where(moved[..., None], clean.keypoints[:, mirror], clean.keypoints)
+            mended = track(replace(clean, keypoints=broken)).keypoints
+            before, after = ((np.nan_to_num(p) != np.nan_to_num(clean.keypoints)).any((1, 2)) for p in (broken, mended))
+            sums.update(swapped=before.sum(), mended=(before & ~after).sum(), sound=(~before).sum())
+            sums.update(harmed=(after & ~before).sum())
+        mended, harmed = 100 * sums["mended"] / sums["swapped"], 100 * sums["harmed"] / sums["sound"]
+        print(f"swaps of the {part}: {mended:.0f}% of {sums['swapped']} rows mended, {harmed:.2f}% of the rest harmed")
+
+
 def scene_sets(shared, seeds):
     """Yield each set's name and scenes. A crowd comes as from a video, and again as from a keypoint file."""
     for name in ("shelf", "mupots", "mpi_inf_3dhp", "kitti"):
@@ -160,6 +181,7 @@ def main():
     parser.add_argument("shared", type=Path, help="the folder that holds reference/ and mocap/")
     parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 104), help="one crowd of each kind a seed")
     args = parser.parse_args()
+    report_swaps(reference(args.shared / "reference" / "shelf"), np.random.default_rng(0))
     print(f"{'set':26}{'tracker':10}switches  found   kept doubled  spare  CPU s  rows/s")
     for name, scenes in scene_sets(args.shared, args.seeds):
         report(name, "ours", total(scenes, ours))

@@ -95,7 +95,7 @@ def _hiders(points_camera):
 
 def _looks(rng, hider, fps):
     """Return (T, N, A) looks: some people dress alike, light drifts, and whoever is in front shows through."""
-    frames, people, _ = hider.shape
+    people = hider.shape[1]
     outfits = rng.dirichlet(np.full(48, 0.15), people)
     own = 0.35 * rng.dirichlet(np.ones(48)) + 0.45 * outfits[rng.integers(people, size=people)] + 0.2 * outfits
     mixed = own[np.where(hider < 0, np.arange(people)[:, None], hider)].mean(2)

@@ -57,6 +57,13 @@ def test_people_who_cross_keep_their_numbers(fps):
     assert_same(tracked(truth), truth)
 
 
+@pytest.mark.parametrize("fps", [5, 10, 60])
+def test_a_sprinter_is_one_person(fps):
+    times = np.arange(2 * fps) / fps
+    truth = filmed(walker(2 * times, (-7, 14), -90) + times[:, None, None] * (5, 0, 0), times=times)
+    assert_same(tracked(truth), truth)
+
+
 def test_timestamps_may_be_uneven():
     truth = crossing(np.cumsum(np.random.default_rng(1).uniform(0.005, 0.12, 60)))
     assert_same(tracked(truth), truth)
@@ -140,6 +147,13 @@ def test_someone_who_comes_back_is_known_by_their_looks(colours, numbers):
     visits = [np.where((abs(times - at) < 2)[:, None, None], walker(times, stride=0), np.nan) for at in (3, 13, 23)]
     truth = dressed(filmed(*visits, times=times), *colours)
     assert_same(tracked(truth), replace(truth, person=np.array(numbers)[truth.person - 1]))
+
+
+def test_a_lookalike_who_comes_much_later_is_someone_else():
+    times = np.arange(200) / 5
+    visits = [np.where((abs(times - at) < 2)[:, None, None], walker(times, stride=0), np.nan) for at in (3, 35)]
+    truth = dressed(filmed(*visits, times=times), RED, RED)
+    assert_same(tracked(truth), truth)
 
 
 def test_looks_bring_nobody_back_where_people_dress_alike():

@@ -7,13 +7,15 @@ import numpy as np
 from monomocap.core import Keypoints
 from monomocap.track.gaps import fill_gaps
 from monomocap.track.links import joined
-from monomocap.track.sightings import GUESS_WEIGHT, JOINTS, MIRROR, Sightings, places, weighted_mean
+from monomocap.track.sightings import GUESS_WEIGHT, JOINTS, MIRROR, STRONG, Sightings, places, weighted_mean
 from monomocap.track.timeline import beginnings, interpolated, pairs
 
 # Mean distance between the joints of two detections, in statures, below which one frame of a video shows them as one.
 TWIN_DISTANCE = 0.045
 # The same for a track that stays on top of another for as long as both last, and for a photograph.
 SHADOW_DISTANCE = 0.085
+# The same for two faint detections in a photograph, whose joints are little more than guesses.
+FAINT_DISTANCE = 0.22
 # Only bodies whose middles are this close, in statures, are compared.
 NEAR = 0.5
 # No joint counts as further off than this, nor does one that the other detection lacks.
@@ -26,7 +28,8 @@ def twins(keypoints: Keypoints, seen: Sightings) -> np.ndarray:
     points = np.where(seen.weight > GUESS_WEIGHT, seen.centre[:, None] + seen.pose, np.nan)
     distance = _distance(points[better], points[worse], seen.weight[worse], seen.size_px[better])
     photograph = np.bincount(keypoints.shot)[keypoints.shot[keypoints.frame[worse]]] == 1
-    return np.isin(np.arange(len(seen)), worse[distance < np.where(photograph, SHADOW_DISTANCE, TWIN_DISTANCE)])
+    vague = np.interp(seen.strength[better], (STRONG / 2, STRONG), (FAINT_DISTANCE, SHADOW_DISTANCE))
+    return np.isin(np.arange(len(seen)), worse[distance < np.where(photograph, vague, TWIN_DISTANCE)])
 
 
 def absorb_shadows(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> np.ndarray:
@@ -40,7 +43,7 @@ def absorb_shadows(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> 
     order = np.lexsort((filled.frame, filled.person))
     frame, label, time_s = filled.frame[order], filled.person[order], filled.timestamps[filled.frame[order]]
     points, score = places(JOINTS.gather(filled.keypoints[order], filled.joint_names))
-    real, new = score.any(1), beginnings(label)
+    real, new = np.max(score, 1) > 0, beginnings(label)
     body = np.zeros((len(order), 2), complex)
     body[real] = np.stack([seen.centre, seen.size_px], 1)[np.lexsort((keypoints.frame, piece))]
     centre, size_px = interpolated(body, np.tile(real[:, None], 2), time_s, new).T

@@ -22,8 +22,6 @@ MOTION_S, POSE_S, BODY_S = 0.25, 0.04, 0.6
 ERROR_S = 0.1
 # What each second out of sight costs: most people are hidden only briefly.
 HIDDEN_COST_PER_S = 1.0
-# Looks averaged over many frames say more than those of one.
-LOOKS_WORTH = 1.0
 # The error of a centre that rests on few joints, in statures.
 PART_NOISE = 0.03
 # Links are chosen for this many pieces at a time, in order of their ends, which keeps the work linear.
@@ -133,11 +131,11 @@ def _link_costs(
     cost -= costs.surprise(np.abs(head.velocity[b] / scale) ** 2, costs.UNKNOWN_SPEED, 2)
     cost += costs.size_cost(head.size_px[b] / size_px, np.minimum(*size_weights), gap_s)
 
-    near = cost < limit + LOOKS_WORTH * costs.LOOKS_LIMIT
+    near = cost < limit + costs.LOOKS_LIMIT
     a, b, cost, gap_s, scale = a[near], b[near], cost[near], gap_s[near], scale[near, None]
     weight = np.minimum(tail.weight[a], head.weight[b])
     cost += costs.pose_cost(tail.pose[a] / scale, head.pose[b] / scale, weight, gap_s)
-    cost += LOOKS_WORTH * costs.looks_cost(np.vecdot(tail.looks[a], head.looks[b]))
+    cost += costs.looks_cost(np.vecdot(tail.looks[a], head.looks[b]))
     return a[cost < limit], b[cost < limit], cost[cost < limit]
 
 

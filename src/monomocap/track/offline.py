@@ -19,6 +19,10 @@ from monomocap.track.timeline import beginnings
 
 # Progress is reported once in this many frames.
 REPORT_EVERY = 200
+# While nobody moves more than this a frame or comes within this of another, in statures, no identity can change...
+CALM_STEP, CALM_ROOM = 0.08, 0.25
+# ...and one frame in this time is enough to keep the tracker's filters current.
+CALM_S = 0.125
 # Who came out of a longer gap than this is decided again, with hindsight.
 DOUBTFUL_GAP_S = 0.15
 # Sure links are made first, so that the doubtful ones are judged on longer pieces.
@@ -62,16 +66,30 @@ def _follow(keypoints: Keypoints, seen: Sightings, progress: Progress) -> np.nda
     """Run a fresh online tracker through each shot, and return its (R,) identities."""
     frames, moves = len(keypoints.timestamps), camera_moves(keypoints)
     bounds = np.searchsorted(keypoints.frame, np.arange(frames + 1)).tolist()
-    cut = beginnings(keypoints.shot).tolist()
+    cut, skipped = beginnings(keypoints.shot).tolist(), _uneventful(keypoints, seen).tolist()
     ids = np.zeros(len(seen), np.int64)
     for frame, time_s in enumerate(keypoints.timestamps.tolist()):
         if cut[frame]:
             tracker = Tracker()
         rows = slice(bounds[frame], bounds[frame + 1])
-        ids[rows] = tracker.update(seen[rows], time_s, None if moves is None else moves[frame])
+        if moves is not None:
+            tracker.follow_camera(moves[frame])
+        ids[rows] = ids[bounds[frame - 1] : rows.start] if skipped[frame] else tracker.update(seen[rows], time_s)
         if (frame + 1) % REPORT_EVERY == 0 or frame + 1 == frames:
             progress("Tracking", frame + 1, frames)
     return ids
+
+
+def _uneventful(keypoints: Keypoints, seen: Sightings) -> np.ndarray:
+    """Return (T,) frames that the tracker need not see, as the same people stand well apart in the same order."""
+    frame, frames = keypoints.frame, len(keypoints.timestamps)
+    counts = np.bincount(frame, minlength=frames)
+    before = np.maximum(np.arange(len(frame)) - counts[frame], 0)
+    restless = np.abs(seen.centre - seen.centre[before]) > CALM_STEP * np.minimum(seen.size_px, seen.size_px[before])
+    room_px = CALM_ROOM * np.maximum(seen.size_px[1:], seen.size_px[:-1])
+    restless[1:] |= (np.diff(frame) == 0) & (np.diff(seen.centre.real) < room_px)
+    eventful = beginnings(counts) | beginnings(keypoints.shot) | (np.bincount(frame, restless, frames) > 0)
+    return ~(eventful | np.roll(eventful, -1) | beginnings(keypoints.timestamps // CALM_S))
 
 
 def _cut_at_gaps(keypoints: Keypoints, ids: np.ndarray) -> np.ndarray:

@@ -24,8 +24,8 @@ POSE_S, SEEN_S, SIZE_S = 0.04, 0.3, 0.2
 
 _POSE = (len(JOINTS),)
 _FIELDS = [("id", "i8"), ("time_s", "f8"), ("centre", "c16"), ("velocity", "c16"), ("covariance", "f8", (3,))]
-_FIELDS += [("pose", "c8", _POSE), ("weight", "f4", _POSE), ("size_px", "f8"), ("size_weight", "f8"), ("looks", "i8")]
-_FIELDS += [("bodies", "f8")]
+_FIELDS += [("pose", "c8", _POSE), ("weight", "f4", _POSE), ("size_px", "f8"), ("size_weight", "f8")]
+_FIELDS += [("bodies", "f8"), ("looks", "i8")]
 
 
 class Tracker:
@@ -36,13 +36,8 @@ class Tracker:
         self._gallery: list[np.ndarray] = []
         self._started = 0
 
-    def update(self, seen: Sightings, time_s: float, background: np.ndarray | None = None) -> np.ndarray:
-        """Take the next frame's N detections and return their (N,) identities, which count from 1.
-
-        `background` is the (3, 3) homography from the frame before, if the camera moved.
-        """
-        if background is not None:
-            self._follow_camera(background)
+    def update(self, seen: Sightings, time_s: float) -> np.ndarray:
+        """Take the next frame's N detections and return their (N,) identities, which count from 1."""
         ids = np.zeros(len(seen), np.int64)
         if len(seen) and len(self._tracks):
             track, row = self._match(seen, time_s)
@@ -54,7 +49,8 @@ class Tracker:
             self._gallery = [gallery for gallery, keep in zip(self._gallery, alive, strict=True) if keep]
         return ids
 
-    def _follow_camera(self, background: np.ndarray) -> None:
+    def follow_camera(self, background: np.ndarray) -> None:
+        """Before an update, move all tracks by the (3, 3) homography of the background from the frame before."""
         tracks = self._tracks
         centre, beside = warped(tracks["centre"] + np.array([[0], [1j]]), background)
         turn = (beside - centre) / 1j

@@ -9,7 +9,9 @@ from monomocap.track.sightings import Sightings
 
 # Cosine distance between two tracks' mean looks below which they are one person. Giving two people one number is
 # worse than giving one person two, so this is nearer than strangers in similar clothes usually come.
-SAME_LOOKS = 0.025
+SAME_LOOKS = 0.02
+# Two strangers in black can be nearer still, so colours count only for an absence too short for many others to come.
+LONGEST_ABSENCE_S = 20.0
 # Everyone else who is known to be someone else must look at least this many times further away.
 MARGIN = 3.0
 # A glimpse shorter than this says too little about someone's looks.
@@ -22,11 +24,9 @@ def join_returns(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> np
     """Return (R,) labels in which a track has the label of an earlier one of its shot that alone looks the same."""
     if not seen.looks.any():
         return piece
-    weighted = seen.looks * seen.weight.mean(1, keepdims=True) ** 2
+    timestamps, weighted = keypoints.timestamps, seen.looks * seen.weight.mean(1, keepdims=True) ** 2
     tracks = [(label, rows) for label, rows in groups(piece, keypoints.frame) if weighted[rows].any()]
-    tracks = [
-        (label, rows) for label, rows in tracks if np.ptp(keypoints.timestamps[keypoints.frame[rows]]) > GLIMPSE_S
-    ]
+    tracks = [(label, rows) for label, rows in tracks if np.ptp(timestamps[keypoints.frame[rows]]) > GLIMPSE_S]
     tracks.sort(key=lambda track: track[1][0])
     first, last = (np.array([keypoints.frame[rows[end]] for _, rows in tracks]) for end in (0, -1))
     looks = unit(np.array([weighted[rows].sum(0) for _, rows in tracks]).reshape(len(tracks), weighted.shape[1]))
@@ -40,7 +40,7 @@ def join_returns(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> np
         distance = np.append(1 - looks[others] @ looks[index], [np.inf, np.inf])
         nearest, second = np.argsort(distance)[:2]
         clear = distance[nearest] < min(SAME_LOOKS, distance[second] / MARGIN)
-        if clear and last[others[nearest]] < first[index]:
+        if clear and 0 < timestamps[first[index]] - timestamps[last[others[nearest]]] < LONGEST_ABSENCE_S:
             labels[label] = labels[tracks[latest.pop(nearest)][0]]
         latest.append(index)
     return labels[piece]

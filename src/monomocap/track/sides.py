@@ -7,6 +7,7 @@ part of the body, the cheapest sequence of swapped and unswapped frames is found
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from monomocap.core import Keypoints, Skeleton
 from monomocap.core.rows import groups
@@ -15,25 +16,22 @@ from monomocap.track.sightings import Sightings, places, weighted_mean
 
 # How fast the line between each pair of joints can plausibly accelerate, in statures a second².
 ACCELERATION = {"ear": 2.0, "shoulder": 4.0, "hip": 3.0, "elbow": 10.0, "wrist": 20.0, "knee": 12.0, "ankle": 20.0}
-_FEET = ("heel", "toe", "foot", "foot_index")
-_HANDS = ("hand", "thumb", "index", "pinky")
-# The pairs that are the evidence, and the further joints that follow them; everything follows the whole body.
-_PARTS: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...] = (
-    (tuple(ACCELERATION), ("",)),
-    (("hip", "knee", "ankle"), _FEET),
-    (("knee", "ankle"), _FEET),
-    (("elbow", "wrist"), _HANDS),
-)
+_ARMS, _LEGS = ("elbow", "wrist"), ("knee", "ankle")
+# The pairs that are each part's evidence, and how the names of the joints that follow them end.
+_PARTS = {tuple(ACCELERATION): ("",), _LEGS: ("heel", "toe", "foot_index"), _ARMS: ("hand", "thumb", "pinky")}
 # Scatter of such a line from frame to frame at a score of 1, in statures.
 NOISE = 0.025
+# To that is added this multiple of the variance that no swap explains, over this many frames.
+UNREST, UNREST_FRAMES = 0.5, 9
 # What a change between swapped and unswapped costs, as negative log odds. A clear swap gains over 10 a pair.
 CHANGE_COST = 6.0
 # What a second of overruling the detector costs. It is this that makes the longer side of a change the right one.
-OVERRULE_COST_PER_S = 4.0
+OVERRULE_COST_PER_S = 10.0
+# A body that seems smaller than this share of its usual size is more likely crumpled by the detector than far away.
+SMALLEST_SHARE = 0.67
 # Sides are not compared across a longer gap: someone can turn round in it.
 LONGEST_STEP_S = 0.3
 
-_PAIRS = Skeleton(both(*ACCELERATION))
 # Swapped or not, as signs, in the three frames that an acceleration spans.
 _SIGNS = 1 - 2 * np.array(list(np.ndindex(2, 2, 2)), np.float32)
 
@@ -43,37 +41,53 @@ def repair_sides(keypoints: Keypoints) -> Keypoints:
     assert keypoints.person is not None
     names, points = keypoints.joint_names, keypoints.keypoints.copy()
     mirror, seen = np.array(Skeleton(names).mirror), Sightings.of(keypoints)
+
+    def exchange(rows: np.ndarray, endings: tuple[str, ...]) -> None:
+        joints = np.flatnonzero([name.endswith(endings) for name in names])
+        points[rows[:, None], joints] = points[rows[:, None], mirror[joints]]
+
     # A track's sides need not agree from one shot to the next.
     track = np.unique(keypoints.person, return_inverse=True)[1] * len(keypoints.shot) + keypoints.shot[keypoints.frame]
     for _, rows in groups(track, keypoints.frame):
-        size_px = weighted_mean(seen.size_px[rows], seen.size_weight[rows])
-        size_px = np.clip(seen.size_px[rows], size_px / 1.5, None)
-        for evidence, followers in _PARTS if len(rows) > 2 else ():
-            pairs = _PAIRS.gather(points[rows], names)[:, _PAIRS.indices(both(*evidence))]
+        if len(rows) < 3:
+            continue
+        usual_px = weighted_mean(seen.size_px[rows], seen.size_weight[rows])
+        size_px = np.maximum(seen.size_px[rows], SMALLEST_SHARE * usual_px)
+        for evidence, followers in _PARTS.items():
+            line, score = _lines(points[rows], names, evidence)
             limits = np.array([ACCELERATION[part] for part in evidence])
-            swapped = rows[_swapped(pairs, size_px, keypoints.timestamps[keypoints.frame[rows]], limits)]
-            if len(swapped):
-                joints = np.flatnonzero([name.endswith(evidence + followers) for name in names])
-                points[swapped[:, None], joints] = points[swapped[:, None], mirror[joints]]
+            time_s = keypoints.timestamps[keypoints.frame[rows]]
+            swapped = rows[_swapped(line / size_px[:, None], score, time_s, limits)]
+            exchange(swapped, evidence + followers)
+            if evidence == _LEGS and len(swapped):
+                # The hips are too narrow to judge by their motion; they went with the legs if they twist the trunk.
+                shoulders, hips = _lines(points[swapped], names, ("shoulder", "hip"))[0].T
+                exchange(swapped[(shoulders * hips.conj()).real < 0], ("hip",))
     return replace(keypoints, keypoints=points)
 
 
-def _swapped(pairs: np.ndarray, size_px: np.ndarray, time_s: np.ndarray, limits: np.ndarray) -> np.ndarray:
-    """Return the indices of the swapped frames among (T, 2P, 3) keypoints, left before right in each of P pairs."""
-    points, score = places(pairs)
+def _lines(keypoints: np.ndarray, names: tuple[str, ...], parts: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Turn (T, K, 3) keypoints into (T, P) lines from right to left joints, and their scores; 0 if one is absent."""
+    points, score = places(Skeleton(both(*parts)).gather(keypoints, names))
     score = np.minimum(score[:, ::2], score[:, 1::2])
+    return (points[:, ::2] - points[:, 1::2]) * (score > 0), score
+
+
+def _swapped(line: np.ndarray, score: np.ndarray, time_s: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """Return the indices of the frames in which (T, P) lines, in statures, are reversed."""
     usable = np.flatnonzero(score.any(1))
     if len(usable) < 3:
         return usable[:0]
-    line, score = ((points[:, ::2] - points[:, 1::2]) / size_px[:, None])[usable], score[usable]
+    line, score = line[usable], score[usable]
     step_s = np.diff(time_s[usable])[:, None]
     share = step_s[:-1] / (step_s[:-1] + step_s[1:])
     score = np.minimum(np.minimum(score[:-2], score[1:-1]), score[2:]) * (
         np.maximum(step_s[:-1], step_s[1:]) < LONGEST_STEP_S
     )
-    precision = score / (NOISE**2 + score * (limits * step_s[:-1] * step_s[1:] / 2) ** 2)
-    bend = np.tensordot(_SIGNS[:4], [-(1 - share) * line[:-2], line[1:-1], -share * line[2:]], 1)
-    cost = 3 * np.log1p(np.abs(bend) ** 2 * precision / 4).sum(-1)
+    bend = np.abs(np.tensordot(_SIGNS[:4], [-(1 - share) * line[:-2], line[1:-1], -share * line[2:]], 1)) ** 2
+    # Where joints jump about whichever way round they are put, a jump proves nothing.
+    noise = NOISE**2 + UNREST * uniform_filter1d(bend.min(0) * score, UNREST_FRAMES, axis=0)
+    cost = 3 * np.log1p(bend * score / (noise + score * (limits * step_s[:-1] * step_s[1:] / 2) ** 2) / 4).sum(-1)
     # Each change is seen from two frames, so it pays only if one of them gains half its cost.
     if (cost[0] - cost).max() < CHANGE_COST / 2:
         return usable[:0]
@@ -87,7 +101,7 @@ def _swapped(pairs: np.ndarray, size_px: np.ndarray, time_s: np.ndarray, limits:
 
 
 def _cheapest_path(cost: np.ndarray, totals: list[float]) -> np.ndarray:
-    """Viterbi over two-frame states: return (T,) flags, given (T - 2, 8) costs of three flags and 4 of the first two."""
+    """Viterbi: return (T,) flags, given the (T - 2, 8) costs of each three in a row and 4 costs of the first two."""
     choices = []
     for c0, c1, c2, c3, c4, c5, c6, c7 in cost.tolist():
         s0, s1, s2, s3 = totals
