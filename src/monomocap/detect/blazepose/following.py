@@ -20,7 +20,7 @@ LOOK_EVERY_S = 1 / 36
 SMALL_STEP = 0.05
 # A crop that was off by more than this many radii is cut again.
 WELL_AIMED = 0.2
-# Ways to show a person to the landmarker: mirrored or not, and with what share of their lean left in the crop.
+# Ways to show a person to the landmarker: mirrored or not, and with what share of their lean left showing in the crop.
 # One that confuses it, above all about left and right, is usually the only one that does.
 VIEWS = ((False, 0.0), (True, 0.6), (True, 0.0), (False, 0.6))
 # Someone who leans further than this is lying or tumbling, and is shown head up in every view.
@@ -103,10 +103,10 @@ class Track:
                 self.proved_at = seconds
 
     def _look(self, landmarker: Network, image: Pyramid, others: Sequence[Pose], view: int, aim: Pose) -> Pose:
-        mirror, lean_left = VIEWS[view]
+        mirror, lean_shown = VIEWS[view]
         size = max(self._size, np.sqrt(self._size * aim.radius)) * np.interp(self.health, DOUBTFUL_TO_CLEAR, ZOOM)
         lean = float(tilt(aim.circle))
-        circle = circle_at(aim.circle[0], size, lean * (1 - lean_left * (abs(lean) < MOST_LEAN)))
+        circle = circle_at(aim.circle[0], size, lean * (1 - lean_shown * (abs(lean) < MOST_LEAN)))
         return find_pose(landmarker, image, circle, others, None if self.lost else self.pose, mirror)
 
     def _guesses(self) -> list[Pose]:
