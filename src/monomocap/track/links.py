@@ -127,8 +127,10 @@ def _link_costs(
     costs.loosen(covariance, gap_s)
     place, cross, speed = covariance + head.covariance[:, b]
     cost = costs.surprise(np.abs(miss) ** 2, place, 2) + HIDDEN_COST_PER_S * gap_s
-    cost += costs.surprise(np.abs(change - cross / place * miss) ** 2, speed - cross**2 / place, 2)
-    cost -= costs.surprise(np.abs(head.velocity[b] / scale) ** 2, costs.UNKNOWN_SPEED, 2)
+    swerve = costs.surprise(np.abs(change - cross / place * miss) ** 2, speed - cross**2 / place, 2)
+    stranger = costs.surprise(np.abs(head.velocity[b] / scale) ** 2, costs.UNKNOWN_SPEED, 2)
+    # A piece of one frame shows no velocity, so there is none to compare.
+    cost += (swerve - stranger) * (1 - head.covariance[2, b] / costs.UNKNOWN_SPEED)
     cost += costs.size_cost(head.size_px[b] / size_px, np.minimum(*size_weights), gap_s)
 
     near = cost < limit + costs.LOOKS_LIMIT
