@@ -45,6 +45,7 @@ class Scene:
     truth: np.ndarray
     """(T, N, J, 3) in the camera's axes."""
     up: np.ndarray
+    camera_height: float
 
     def run(self, **options):
         capture = monomocap.run(self.keypoints, self.camera, **options)
@@ -72,7 +73,8 @@ def film(rng, people, together=False):
     frame, person = np.indices(truth.shape[:2]).reshape(2, -1)
     rows = np.concatenate([pixels, score], -1).reshape(-1, len(COCO), 3)
     keypoints = Keypoints(rows, frame, np.arange(len(truth)) / FPS, COCO, size, person + 1)
-    return Scene(keypoints, camera, truth[:, :, : len(BODY)], stage.ground_to_camera[0, :, 2])
+    up = stage.ground_to_camera[0, :, 2]
+    return Scene(keypoints, camera, truth[:, :, : len(BODY)], up, float(-up @ stage.origin[0]))
 
 
 def cut(rng, clips, frames):
@@ -94,6 +96,7 @@ def groups_of_adults(rng, clips):
     statures = 1.72 * np.exp(rng.normal(0, 0.055, 3))
     scene = film(rng, sized(rng, [cut(rng, clips, 150) for _ in statures], statures))
     (capture, points), (_, known) = scene.run(), scene.run(heights={1: float(statures[0])})
+    _, mounted = scene.run(camera_height=scene.camera_height)
     error = relative_error(points, scene.truth)
     missed = np.abs(length(points[:, :, PELVIS]) - length(scene.truth[:, :, PELVIS]))
     return {
@@ -103,6 +106,7 @@ def groups_of_adults(rng, clips):
         "adults: joint cover, %": (error <= capture.dense(capture.joint_uncertainty))[..., LIMBS].mean() * 100,
         "adults: distance cover, %": (missed <= capture.dense(capture.distance_uncertainty)).mean() * 100,
         "adults: distance error, %": distance_error(points, scene.truth).mean(),
+        "camera height known: distance error, %": distance_error(mounted, scene.truth).mean(),
         "one height known: everyone's distance error, %": distance_error(known, scene.truth).mean(),
         "one height known: the others' distance error, %": distance_error(known, scene.truth)[:, 1:].mean(),
     }
@@ -146,7 +150,9 @@ def upper_body(rng, clips):
         shown = scene.keypoints.keypoints * ~np.isin(COCO, hidden)[:, None]
         capture, points = replace(scene, keypoints=replace(scene.keypoints, keypoints=shown)).run()
         figures[f"{kind}: trunk error, mm"] = relative_error(points, scene.truth)[..., trunk].mean() * 1000
-    return figures | {"no legs or hips: legs marked as observed, %": capture.observed[:, BODY.indices(LEGS)].mean() * 100}
+    return figures | {
+        "no legs or hips: legs marked as observed, %": capture.observed[:, BODY.indices(LEGS)].mean() * 100
+    }
 
 
 def held_out(clips):

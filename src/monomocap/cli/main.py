@@ -8,11 +8,12 @@ from monomocap.cli.evaluate import evaluate
 from monomocap.cli.export import export
 from monomocap.cli.mend import mend
 from monomocap.cli.run import demo, run
+from monomocap.cli.synthesize import synthesize
 from monomocap.cli.terminal import complain
 from monomocap.cli.train import train
 from monomocap.core import MonomocapError
 
-TRAINING_PACKAGES = ("torch", "accelerate", "onnx", "onnxscript", "matplotlib", "h5py", "pydantic")
+TRAINING_PACKAGES = ("torch", "accelerate", "onnx", "onnxscript", "matplotlib", "h5py")
 
 app = typer.Typer(
     help="Single-camera motion capture: one video in, everyone's 3D skeleton in metres out.",
@@ -20,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, run, export, mend, train, evaluate):
+for command in (demo, run, export, mend, train, synthesize, evaluate):
     app.command()(command)
 
 

@@ -27,7 +27,7 @@ class RTMPose:
         try:
             import rtmlib
         except ImportError as error:
-            raise MonomocapError('the rtmpose detector needs an extra: pip install "monomocap[rtmpose]"') from error
+            raise MonomocapError('the rtmpose detector needs an extra: pip install ".[rtmpose]"') from error
         folder = offline_folder(weights)
         boxes, joints = (_file_in(folder, kind) if folder else _downloaded(kind) for kind in _ADDRESS_KEYS)
         self._find_boxes, self._find_joints = _opened(rtmlib.YOLOX, boxes), _opened(rtmlib.RTMPose, joints)

@@ -7,7 +7,7 @@ import numpy as np
 from monomocap.core.body import length
 from monomocap.core.skeleton import LIMB_JOINTS, Skeleton
 from monomocap.evaluation.recording import Recording
-from monomocap.track.gaps import counting
+from monomocap.track.timeline import counting
 
 # MuPoTS's script counts these joints when they are this close along both axes of the image.
 MATCHED_JOINTS, MATCH_PX = Skeleton(("neck", *LIMB_JOINTS)), 40

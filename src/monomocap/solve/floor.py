@@ -30,11 +30,20 @@ PROPORTION_SPREAD = 0.012
 FOOT_ERROR, DEPTH_ERROR = 0.008, 0.012
 # Errors persist, so a person's footings never count for more than this many independent ones.
 MOST_FOOTINGS = 12
-# A stated camera height is good to this.
-CAMERA_HEIGHT_ERROR_M = 0.02
+# A stated camera height is good to this, counting shoes and where a detector puts the feet.
+CAMERA_HEIGHT_ERROR_M = 0.04
+# The fitted floor is tilted by about this much for reasons that feet cannot reveal. At 5 m that is 13 cm of camera
+# height, so a stated height says much about the tilt, and about the scale only if the camera is high or near.
+TILT_BIAS_RAD = np.radians(1.5)
+# Adults' apparent sizes vary a little more than their statures, since their proportions differ too.
+SIZE_SPREAD = 1.2 * ADULT_STATURE_SPREAD
 # The floor is fitted to this many of the best seen people; more add time but no accuracy.
 MOST_PEOPLE = 40
-_HEIGHTS_M = np.sinh(np.linspace(np.arcsinh(-1.0), np.arcsinh(60.0), 480))
+USUAL_HEIGHT_M = 1.4
+# A mean under this power of a density lies at its peak, and unlike the peak does not snap to the grid.
+PEAK_SHARPENING = 4
+_HEIGHTS_M = np.sinh(np.linspace(np.arcsinh(-1.0), np.arcsinh(120.0), 520))
+_LOG_SPACING = np.log(np.gradient(_HEIGHTS_M))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +77,14 @@ class Floor:
 def fit_floor(people: list[Standing], up: np.ndarray, up_error: float, camera_height: float | None = None) -> Floor:
     """Find the likeliest floor, given a guess of `up` that is good to `up_error` radians."""
     evidence = _Evidence(sorted(people, key=lambda person: -person.weights.sum())[:MOST_PEOPLE], up)
-    if camera_height is None:
-        # Nearly flat, but ties go to heights at which cameras are held.
-        heights, prior = _HEIGHTS_M, -1.5 * np.log1p(((_HEIGHTS_M - 1.4) / 1.5) ** 2)
-    else:
-        offsets = np.linspace(-4, 4, 33)
-        heights, prior = camera_height + CAMERA_HEIGHT_ERROR_M * offsets, -(offsets**2) / 2
-    prior = prior + np.log(np.gradient(heights))
+    middle = ADULT_STATURE_M * evidence.weights @ evidence.footings / evidence.weights.sum()
+    outwards = middle - up * (middle @ up)
+    # Without a stated height the prior is nearly flat, but ties go to heights at which cameras are held.
+    expected, doubt = USUAL_HEIGHT_M, USUAL_HEIGHT_M
+    if camera_height is not None:
+        expected, doubt = camera_height, np.hypot(CAMERA_HEIGHT_ERROR_M, TILT_BIAS_RAD * length(outwards))
+    heights = _HEIGHTS_M
+    prior = -2.5 * np.log1p(((heights - expected) / doubt) ** 2 / 4) + _LOG_SPACING
     sideways = axes(np.eye(3)[np.abs(up).argmin()], up)[:2] * up_error
 
     def judge(tilt: np.ndarray) -> tuple[float, np.ndarray]:
@@ -84,10 +94,16 @@ def fit_floor(people: list[Standing], up: np.ndarray, up_error: float, camera_he
 
     tilt = minimize(lambda tilt: judge(tilt)[0], np.zeros(2), method="BFGS", options={"gtol": 0.02, "eps": 1e-5}).x
     density = judge(tilt)[1]
-    # The mean of the likeliest peak: between two peaks lies a floor on which nobody stands.
-    peak = heights[(density - np.log(np.gradient(heights))).argmax()]
-    near = np.exp(density - density.max()) * (np.abs(heights - peak) < 0.1 * abs(peak) + 0.05)
-    return Floor(unit(up + tilt @ sideways), float(near @ heights / near.sum()))
+    # The top of the likeliest peak, not the mean: between two peaks lies a floor on which nobody stands.
+    density = density - _LOG_SPACING
+    near = np.exp(PEAK_SHARPENING * (density - density.max())) * (np.abs(heights - heights[density.argmax()]) < 0.2)
+    up, height = unit(up + tilt @ sideways), float(near @ heights / near.sum())
+    if camera_height is None:
+        return Floor(up, height)
+    # Rock the floor about the people until it passes the stated height, or as far as is believable.
+    limit = 4 * TILT_BIAS_RAD * length(outwards)
+    rise = float(np.clip(camera_height - height, -limit, limit))
+    return Floor(unit(up - outwards * rise / (outwards @ outwards + 1e-9)), height + rise)
 
 
 def fit_statures(people: list[Standing], floor: Floor) -> tuple[np.ndarray, np.ndarray]:
@@ -105,7 +121,7 @@ def fit_statures(people: list[Standing], floor: Floor) -> tuple[np.ndarray, np.n
     )
     known = np.array([person.known_stature or np.nan for person in people])
     # The floor's own distance rests on the statures of those who stand on it.
-    shared = PROPORTION_SPREAD**2 if np.isfinite(known).any() else ADULT_STATURE_SPREAD**2 / min(len(people), 3)
+    shared = PROPORTION_SPREAD**2 if np.isfinite(known).any() else SIZE_SPREAD**2 / min(len(people), 3)
     spread = np.sqrt((chance * left).sum((1, 2)) / statures**2 + shared)
     return np.where(np.isnan(known), statures, known), np.where(np.isnan(known), spread, PROPORTION_SPREAD)
 
@@ -128,7 +144,7 @@ class _Evidence:
         self.kind_mean = np.stack(
             [adult, CHILD_STATURE_M + child * (np.minimum(lifted, CHILD_BELOW_M) - CHILD_STATURE_M)], 1
         )
-        self.kind_spread = np.tile([ADULT_STATURE_M * ADULT_STATURE_SPREAD, CHILD_SPREAD_M], (len(people), 1))
+        self.kind_spread = np.tile([ADULT_STATURE_M * SIZE_SPREAD, CHILD_SPREAD_M], (len(people), 1))
         stated = np.isfinite(known)
         self.kind_mean[stated], self.kind_spread[stated] = known[stated, None], known[stated, None] * PROPORTION_SPREAD
         # Starting at each person's median footing finds their main level, not the mean of a roof and the ground.

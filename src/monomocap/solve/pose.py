@@ -17,6 +17,9 @@ OUTLIER = 0.04
 # Depth is so much less certain that a joint gives way this many times more readily along its ray than across it.
 DEPTH_GIVE = 6.0
 RELAXATIONS = 6
+# Hardly any bone turns faster than this. One that seems to has been seen the wrong way round for a moment.
+FASTEST_TURN_RAD_S, LARGEST_TURN_RAD = np.radians(1200), np.radians(60)
+EASINGS = 40
 
 _TWINS = [[end for _, end in BODY.edges].index(mirrored(end)) for _, end in BODY.edges]
 # Each rigid part: the joint that it turns about, and the joints whose sums give its right and its up.
@@ -40,7 +43,9 @@ def fit_body(lifted: Lifted, times: np.ndarray, pieces: list[np.ndarray]) -> np.
         pose[rows] = smooth(pose[rows], times[rows], POSE_CUTOFF_HZ, order=3)
     pose = _relax(pose, unit(root), lengths, lifted.joint_bound)
     centre = pose[:, BODY.indices(both("hip"))].mean(1, keepdims=True)
-    return root + centre + _make_rigid(pose, lengths)
+    largest_turn = np.minimum(FASTEST_TURN_RAD_S * np.diff(times), LARGEST_TURN_RAD)
+    largest_turn[[rows[0] - 1 for rows in pieces[1:]]] = np.pi
+    return root + centre + _make_rigid(pose, lengths, largest_turn)
 
 
 def _onto_rays(lifted: Lifted, times: np.ndarray) -> np.ndarray:
@@ -73,14 +78,34 @@ def _relax(pose: np.ndarray, sight: np.ndarray, lengths: np.ndarray, bound: np.n
     return pose
 
 
-def _make_rigid(pose: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def _ease(directions: np.ndarray, largest_turn: np.ndarray) -> np.ndarray:
+    """Spread every turn of (R, B, 3) unit vectors that exceeds the (R - 1,) largest over the frames around it."""
+    longest = 2 * np.sin(largest_turn / 2) + 1e-3
+    row, bone = np.nonzero(length(np.diff(directions, axis=0)) > longest[:, None])
+    for _ in range(EASINGS):
+        if not len(row):
+            break
+        pull = (directions[row + 1, bone] - directions[row, bone]) / 4
+        for end, sign in ((row, 1), (row + 1, -1)):
+            directions[end, bone] = unit(directions[end, bone] + sign * pull)
+        around = np.unique(
+            (row[:, None] + (-1, 0, 1)).clip(0, len(longest) - 1) * directions.shape[1] + bone[:, None]
+        )
+        row, bone = np.divmod(around, directions.shape[1])
+        sharp = length(directions[row + 1, bone] - directions[row, bone]) > longest[row]
+        row, bone = row[sharp], bone[sharp]
+    return directions
+
+
+def _make_rigid(pose: np.ndarray, lengths: np.ndarray, largest_turn: np.ndarray) -> np.ndarray:
     """Give every bone its exact length, and the pelvis, head and feet one shape throughout."""
     pose = pose.copy()
     left, right = BODY.indices(both("hip"))
     pose[:, PELVIS] = (pose[:, left] + pose[:, right]) / 2
-    bones = unit(BODY.bones(pose)) * lengths[:, None]
+    bones = _ease(unit(BODY.bones(pose)), largest_turn) * lengths[:, None]
     for pivot, joints, rightwards, upwards in _RIGID_PARTS:
         part = [BODY.edges.index((pivot, joint)) for joint in joints]
         frame = axes(np.array(rightwards) @ bones[:, part], np.array(upwards) @ bones[:, part])
-        bones[:, part] = unit((bones[:, part] @ frame.swapaxes(1, 2)).mean(0)) * lengths[part, None] @ frame
+        local = unit((bones[:, part] @ frame.swapaxes(1, 2)).mean(0)) * lengths[part, None]
+        bones[:, part] = local @ axes(*_ease(frame[:, ::2], largest_turn).swapaxes(0, 1))
     return BODY.assemble(bones)

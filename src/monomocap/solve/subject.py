@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monomocap.core.body import length, unit
+from monomocap.core.body import ADULT_STATURE_M, length, unit
 from monomocap.core.feet import resting_points
 from monomocap.core.rows import stretches
 from monomocap.core.skeleton import BODY, FOOT_POINTS, both
@@ -22,6 +22,9 @@ DOUBTFUL_FOOT = 0.12
 UP_ERROR_RAD, UP_BIAS_RAD = np.radians(4.0), np.radians(2.5)
 # People lean, so their own axis is this many times worse a guess of up.
 LEAN_FACTOR = 2.5
+# Detectors draw small, blurred people with a child's large head. Between these mean scores, proportions go from
+# meaning nothing to being believed.
+CLEAR_SCORES = (0.45, 0.7)
 # Without the lifter's word on contacts they are read from the motion, smoothed to this.
 CONTACT_CUTOFF_HZ = 1.5
 
@@ -64,7 +67,9 @@ class Subject:
         footings = sums / np.bincount(self.moment, weight.sum(1))[:, None]
         worth = np.bincount(self.moment, weight.max(1) * self.share)
         sure = self.lifted.distance_bound**-2
-        return Standing(footings, worth, float(sure @ self.lifted.stature / sure.sum()), self.known_stature)
+        clarity = np.interp(self.lifted.score.sum() / max(np.count_nonzero(self.lifted.score), 1), CLEAR_SCORES, (0, 1))
+        stature = ADULT_STATURE_M + clarity * (sure @ self.lifted.stature / sure.sum() - ADULT_STATURE_M)
+        return Standing(footings, worth, float(stature), self.known_stature)
 
 
 def guess_up(subjects: list[Subject]) -> tuple[np.ndarray, float]:

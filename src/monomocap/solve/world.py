@@ -19,6 +19,8 @@ from monomocap.solve.travel import camera_travel
 SIGMAS_90 = 1.645
 # Real bodies and detectors differ from composed ones, and data sets disagree on where a joint is, by this much.
 JOINT_DISAGREEMENT_M = 0.06
+# For the same reasons, real distances err this many times more than those of composed scenes.
+DISTANCE_WIDENING = 1.3
 # A detector that scores a joint below this has guessed it.
 OBSERVED_SCORE = 0.2
 # With nobody in view there is no telling, so the camera is taken to be level and at chest height.
@@ -74,7 +76,9 @@ def solve(
             progress("Solving", done, rows)
 
     distance = length(positions[:, BODY.index("pelvis")] - eye[keypoints.frame])
-    scale_bound = np.hypot(lifted.distance_bound, SIGMAS_90 * np.hypot(stature_spread, path.focal_spread))
+    scale_bound = np.hypot(
+        DISTANCE_WIDENING * lifted.distance_bound, SIGMAS_90 * np.hypot(stature_spread, path.focal_spread)
+    )
     joint_bound = lifted.joint_bound * stature[:, None]
     return Capture(
         positions=positions,

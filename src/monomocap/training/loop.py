@@ -53,7 +53,9 @@ class Run:
 
     def __init__(self, recipe: Recipe, out: Path, validation: Source, start_from: Path | None = None) -> None:
         self.recipe, self.options, self.out = recipe, recipe.training, out
-        self.accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
+        # Switches in a recipe leave some parameters unused; and several processes share a CPU only if told so.
+        sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
+        self.accelerator = Accelerator(cpu=not torch.cuda.is_available(), kwargs_handlers=[sharing])
         torch.manual_seed(self.options.seed)
         self.network = recipe.build().to(self.accelerator.device)
         if start_from is not None:

@@ -1,9 +1,10 @@
 """The default lifter: attention across time and people over rays seen by a camera turned towards each person."""
 
 import math
+from typing import Self
 
 import torch
-from pydantic import PositiveInt
+from pydantic import PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -47,6 +48,12 @@ class SceneSettings(Options):
     patch: PositiveInt = 3
     """Frames in a token. Neighbouring frames are so alike that a token for each wastes most of the work."""
     window: PositiveInt = 96
+
+    @model_validator(mode="after")
+    def _heads_divide_the_width(self) -> Self:
+        if self.width % (2 * self.heads):
+            raise ValueError("width must be a multiple of twice the heads")
+        return self
 
 
 class SceneLifter(Network):

@@ -36,6 +36,16 @@ DRIFT_FRAMES = 7
 _DISPUTED = {"spine": 0.025, "neck": 0.015, "head_top": 0.012, "pelvis": 0.006}
 # People who label photographs, and so the detectors that learn from them, put hips this much above the joints.
 _HIPS_ABOVE = (0.0, 0.04)
+# They also draw faces and feet larger or smaller, which would otherwise serve a lifter as a ruler. Each entry gives
+# joints, the joints from whose middle they are stretched, and the standard deviation of the logarithm of the factor.
+_STRETCHED = (
+    (("nose", *both("eye", "ear")), both("ear"), 0.15),
+    (both("ear"), both("ear"), 0.1),
+    (("nose", *both("eye")), both("ear"), 0.12),
+    (("nose", *both("eye", "ear")), ("neck",), 0.06),
+    (("left_heel", "left_big_toe"), ("left_ankle",), 0.15),
+    (("right_heel", "right_big_toe"), ("right_ankle",), 0.15),
+)
 _SWAPS = [
     LANDMARKS.indices(mirrored(name) if name in names else name for name in LANDMARKS.names)
     for names in (LANDMARKS.names, (*both("knee", "ankle"), *_FEET), both("elbow", "wrist"))
@@ -109,7 +119,7 @@ def detector_noise(
 def _by_convention(
     rng: np.random.Generator, points: np.ndarray, statures: np.ndarray, layout: np.ndarray
 ) -> np.ndarray:
-    """Slide the joints that detectors disagree about along the trunk."""
+    """Move the joints that detectors disagree about."""
     trunk = points[..., LANDMARKS.index("neck"), :] - points[..., LANDMARKS.index("pelvis"), :]
     trunk *= (statures[..., None] / np.linalg.norm(trunk, axis=-1))[..., None]
     by_scene = (len(layout), 1, 1, 1)
@@ -118,6 +128,10 @@ def _by_convention(
         marked[..., LANDMARKS.index(name), :] += trunk * spread * rng.standard_normal(by_scene, np.float32)
     above = rng.uniform(*_HIPS_ABOVE, by_scene).astype(np.float32) * ~is_skeleton(layout).reshape(by_scene)
     marked[..., LANDMARKS.indices(both("hip")), :] += (trunk * above)[..., None, :]
+    for names, anchors, spread in _STRETCHED:
+        part, anchor = LANDMARKS.indices(names), marked[..., LANDMARKS.indices(anchors), :].mean(-2, keepdims=True)
+        factor = np.exp(spread * rng.standard_normal((*statures.shape, 1, 1, 1), np.float32))
+        marked[..., part, :] = anchor + (marked[..., part, :] - anchor) * factor
     return marked
 
 
