@@ -14,9 +14,11 @@ import numpy as np
 
 import monomocap
 from monomocap import BODY, Camera, Keypoints
+from monomocap.core import CameraPath
 from monomocap.core.body import length, stature, unit
 from monomocap.core.rows import runs
 from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS, LIMB_JOINTS, both
+from monomocap.lift import lift, open_lifter
 from monomocap.training.motion.clips import FPS
 from monomocap.training.motion.folder import read_motion
 from monomocap.training.recipe import read_recipe
@@ -155,6 +157,15 @@ def upper_body(rng, clips):
     }
 
 
+def latest_frame(rng, clips):
+    """The lifter alone on one window, as live use would run it."""
+    lifter = open_lifter("scene")
+    scene = film(rng, sized(rng, [cut(rng, clips, lifter.window)], 1.72 * np.exp(rng.normal(0, 0.055, 1))))
+    points = lift(scene.keypoints, CameraPath.still(scene.camera, lifter.window), lifter).points
+    error = relative_error(points[:, None], scene.truth)[:, 0, LIMBS].mean(1) * 1000
+    return {"one window: pose error throughout, mm": error.mean(), "one window: in its last frame, mm": error[-1]}
+
+
 def held_out(clips):
     """Return the validation subjects' motion, without stairs and ladders."""
     subjects = read_recipe("scene").data.validation_subjects
@@ -162,7 +173,7 @@ def held_out(clips):
     return [points for points in motions if np.percentile(points[..., 2].min(1), 75) < 0.1]
 
 
-def measure(clips, scenes, cases=(groups_of_adults, child_beside_adult, jump, upper_body)):
+def measure(clips, scenes, cases=(groups_of_adults, child_beside_adult, jump, upper_body, latest_frame)):
     figures = defaultdict(list)
     for case in cases:
         for seed in range(scenes):

@@ -38,18 +38,30 @@ def test_reordering_people_reorders_the_result(model, count):
 
 
 def test_there_is_no_velocity_spike_where_windows_meet():
-    times = np.arange(330) / 30
-    truth = make_capture([walker(times, (-3, 5), -30, stride=0.6)], times)
+    # Five windows' length exactly, so that one starts or ends every half window.
+    window = open_lifter("scene").window
+    times = np.arange(5 * window) / 30
+    truth = make_capture([walker(times, (-3, 5), -30, stride=0.5)], times)
     keypoints = film(truth, identities=True)
 
-    def jolts(points):
-        return length(np.diff(points - truth.points_camera(), axis=0)).mean(1)
+    def spike(points, every):
+        jolts = length(np.diff(points - truth.points_camera(), axis=0)).mean(1)
+        return jolts[every - 1 :: every].mean() / jolts.mean()
 
-    blended = jolts(lifted(keypoints))
-    assert blended.max() < 3.5 * np.median(blended)
+    assert spike(lifted(keypoints), window // 2) < 1.5
     # The measure does see seams: the same network over windows that merely abut.
-    abutting = jolts(lifted(replace(keypoints, shot=np.arange(330) // open_lifter("scene").window)))
-    assert abutting.max() > 3.5 * np.median(abutting)
+    assert spike(lifted(replace(keypoints, shot=np.arange(len(times)) // window)), window) > 2
+
+
+def test_windows_that_disagree_fade_into_each_other():
+    class Fickle:
+        window, needs_every_joint, rng = 96, False, np.random.default_rng(0)
+
+        def __call__(self, rays, times, focal):
+            return {"stature": self.rng.choice([1, 2], (len(rays), 1, 1)) * np.ones(rays.shape[:3])}
+
+    stature = lift(film(crowd(1, 777), identities=True), CameraPath.still(CAMERA, 777), Fickle()).stature
+    assert np.ptp(stature) > 0.9 and np.abs(np.diff(stature)).max() < 0.05
 
 
 @pytest.mark.parametrize("fps, frames", [(30, 1), (30, 2), (30, 97), (2, 5), (10, 20), (25, 40), (60, 101), (240, 200)])

@@ -251,3 +251,10 @@ def test_progress_reaches_the_last_frame():
     reports = []
     track(replace(crossing(), person=None), lambda *report: reports.append(report))
     assert reports[-1][1:] == (120, 120)
+
+
+@pytest.mark.parametrize("start_x, kept", [(-2.7, 30), (0, 34)])
+def test_the_weak_end_of_a_track_is_dropped_only_at_the_edge_of_the_image(start_x, kept):
+    truth = filmed(walker(TIMES[:34], (start_x, 6), 90), times=TIMES[:34])
+    truth.keypoints[30:, :, 2] = 0.35
+    assert len(tracked(truth)) == kept

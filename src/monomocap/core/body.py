@@ -56,8 +56,14 @@ def length(vectors: np.ndarray) -> np.ndarray:
 def axes(right: np.ndarray, up: np.ndarray) -> np.ndarray:
     """Return (..., 3, 3) whose rows point right, forwards and up. `up` is kept exactly, `right` as nearly as can be."""
     up = unit(up)
-    forward = unit(np.cross(up, right))
-    return np.stack([np.cross(forward, up), forward, up], -2)
+    forward = unit(_cross(up, right))
+    return np.stack([_cross(forward, up), forward, up], -2)
+
+
+def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`numpy.cross` spends most of its time on checks when the arrays are as small as one photograph's."""
+    ahead, behind = [1, 2, 0], [2, 0, 1]
+    return first[..., ahead] * second[..., behind] - first[..., behind] * second[..., ahead]
 
 
 def stature(points: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -55,17 +56,17 @@ class Skeleton:
         """Return the places of several joints."""
         return [self.index(name) for name in names]
 
-    @property
+    @cached_property
     def parents(self) -> list[int]:
         """The joint at which each bone starts."""
         return self.indices(parent for parent, _ in self.edges)
 
-    @property
+    @cached_property
     def children(self) -> list[int]:
         """The joint at which each bone ends."""
         return self.indices(child for _, child in self.edges)
 
-    @property
+    @cached_property
     def mirror(self) -> list[int]:
         """The order of joints that swaps left and right; a joint without a twin stays."""
         return self.indices(mirrored(name) if mirrored(name) in self.names else name for name in self.names)
@@ -76,11 +77,16 @@ class Skeleton:
 
     def assemble(self, bones: np.ndarray) -> np.ndarray:
         """Turn (..., B, 3) bone vectors into (..., J, 3) joints with the root at the origin."""
-        chain = np.zeros((len(self), len(self.edges)), bones.dtype)
+        return self._chains @ bones
+
+    @cached_property
+    def _chains(self) -> np.ndarray:
+        """(J, B) ones for the bones that lead from the root to each joint."""
+        chain = np.zeros((len(self), len(self.edges)), np.float32)
         for bone, (parent, child) in enumerate(zip(self.parents, self.children, strict=True)):
             chain[child] = chain[parent]
             chain[child, bone] = 1
-        return chain @ bones
+        return chain
 
     def gather(self, points: np.ndarray, names: Sequence[str]) -> np.ndarray:
         """Rearrange (..., K, C) values named by `names` into (..., J, C), NaN for the joints they lack."""

@@ -1,5 +1,7 @@
 """Runs a detector over a whole recording."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
@@ -28,7 +30,7 @@ def detect(
     names = tuple(detector.joint_names)
     background = None if footage.stills else Background()
     timestamps, starts_shot, frames, people, looks = [], [], [], [], []
-    for index, (seconds, image) in enumerate(footage):
+    for index, (seconds, image) in enumerate(_read_ahead(footage)):
         timestamps.append(seconds)
         starts_shot.append(background is None or background.is_cut(image) or index == 0)
         if starts_shot[-1]:
@@ -56,6 +58,16 @@ def detect(
         parallax=parallax,
         metadata=dict(footage.metadata),
     )
+
+
+def _read_ahead(footage: Footage) -> Iterator[tuple[float, np.ndarray]]:
+    """Decode each frame on another core while the one before it is searched."""
+    frames = iter(footage)
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, frames, None)
+        while (frame := coming.result()) is not None:
+            coming = reader.submit(next, frames, None)
+            yield frame
 
 
 def _checked(found: np.ndarray, joints: int) -> np.ndarray:

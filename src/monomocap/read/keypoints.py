@@ -1,7 +1,7 @@
 """2D keypoints that were found earlier, by us or by another tool."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from monomocap.core.errors import InputError
 from monomocap.core.files import blaming
 from monomocap.core.keypoints import Keypoints
-from monomocap.core.rows import frame_rate
 from monomocap.read.folders import files_in
 from monomocap.read.frame_json import frame_numbers, read_people
 from monomocap.read.layouts import choose_layout, named_layout
@@ -37,11 +36,7 @@ def _read_own(path: Path, hints: Hints) -> Keypoints:
     if hints.image_size is not None and tuple(hints.image_size) != keypoints.image_size:
         width, height = keypoints.image_size
         raise InputError(f"{path}: its keypoints are in an image of {width}x{height}; leave out --image-size")
-    if hints.fps is None or len(keypoints.timestamps) < 2:
-        return keypoints
-    scale = hints.fps / frame_rate(keypoints.timestamps)
-    metadata = keypoints.metadata | {"time_scale": keypoints.metadata.get("time_scale", 1.0) * scale}
-    return replace(keypoints, timestamps=keypoints.timestamps / scale, metadata=metadata)
+    return keypoints.retimed(hints.fps)
 
 
 def _read_frame_json(path: Path, hints: Hints) -> Keypoints:
@@ -109,7 +104,4 @@ def read_keypoints(
     suffix = ".json" if path.is_dir() else path.suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"{path}: keypoints are read from {' and '.join(FORMATS)} files")
-    keypoints = FORMATS[suffix](path, Hints(fps, image_size, skeleton, stills))
-    if stills:
-        return replace(keypoints, shot=np.arange(len(keypoints.timestamps)), background=None, parallax=None)
-    return keypoints
+    return FORMATS[suffix](path, Hints(fps, image_size, skeleton, stills)).retimed(None, stills)

@@ -156,7 +156,7 @@ class _Evidence:
         return np.bincount(self.owner, values)
 
     def drops(self, up: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """Return how far below the camera each person stands, in statures, its variance, and the cost of the scatter."""
+        """Return how many statures below the camera each person stands, its variance, and the cost of the scatter."""
         below = SOLE_SHARE - self.footings @ up
         drop = below[self.median]
         for _ in range(3):

@@ -16,8 +16,8 @@ ACROSS_ERROR = 0.006
 WANDER = 0.5
 # How much a planted foot may slip, and sink or float, as far as the pelvis is concerned.
 SLIP_M_S, FLOAT_M = 0.13, 0.025
-# Feet higher than this are on something else than the floor.
-OFF_FLOOR_M = 0.08
+# Feet that stay this far above or below the floor are on something else. Steps up are far commoner than pits.
+ABOVE_FLOOR_M, BELOW_FLOOR_M, LEVEL_CUTOFF_HZ = 0.08, 0.2, 1.0
 # Supporting feet that keep moving faster than this are on a treadmill, skates or an escalator.
 BELT_M_S, BELT_CUTOFF_HZ = 0.35, 0.25
 # A foot is held in place over about this long before it gives way to where it was seen.
@@ -51,11 +51,9 @@ def plant(
     pull = np.einsum("tab,tb->ta", trust, root)
 
     soles = np.einsum("tf,tf->t", contact, points[:, FEET, 2]) / (contact.sum(1) + 1e-9) - SOLE_SHARE * stature
-    grounded = (
-        contact.max(1) ** 4
-        * (across / FLOAT_M) ** 2
-        / (1 + (smooth(soles, times, 1.0, contact.max(1) + 1e-3) / OFF_FLOOR_M) ** 4)
-    )
+    level = smooth(soles, times, LEVEL_CUTOFF_HZ, contact.max(1) + 1e-3)
+    on_floor = 1 / (1 + (level / np.where(level > 0, ABOVE_FLOOR_M, BELOW_FLOOR_M)) ** 4)
+    grounded = contact.max(1) ** 4 * on_floor * (across / FLOAT_M) ** 2
     trust[:, 2, 2] += grounded
     pull[:, 2] += grounded * (root[:, 2] - soles)
 

@@ -13,8 +13,8 @@ from monomocap.solve.rotation import find_rotations, find_zoom, fit_turns, is_mo
 
 # Phones film across 60 to 75 degrees, webcams a little more, and cameras with a zoom lens usually less.
 GUESSED_FOV_DEG = 62.0
-# Nine lenses in ten then lie between 41 and 87 degrees.
-GUESS_SPREAD = 0.28
+# Nine lenses in ten then lie between 47 and 80 degrees.
+GUESS_SPREAD = 0.2
 # Tags are rounded to a millimetre, and stabilisation crops up to a tenth of the picture without saying so.
 METADATA_SPREAD = 0.06
 # Distortion and rolling shutter bias a pan's evidence by about this much, however consistent it is.

@@ -1,6 +1,7 @@
 """One body for each person: fixed bones, joints on their rays, and no jitter."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from monomocap.core.body import axes, length, unit
 from monomocap.core.skeleton import BODY, SIDES, both, mirrored
@@ -79,7 +80,7 @@ def _relax(pose: np.ndarray, sight: np.ndarray, lengths: np.ndarray, bound: np.n
 
 
 def _ease(directions: np.ndarray, largest_turn: np.ndarray) -> np.ndarray:
-    """Spread every turn of (R, B, 3) unit vectors that exceeds the (R - 1,) largest over the frames around it."""
+    """Spread every turn of (R, B, C) unit vectors that exceeds the (R - 1,) largest over the frames around it."""
     longest = 2 * np.sin(largest_turn / 2) + 1e-3
     row, bone = np.nonzero(length(np.diff(directions, axis=0)) > longest[:, None])
     for _ in range(EASINGS):
@@ -88,13 +89,21 @@ def _ease(directions: np.ndarray, largest_turn: np.ndarray) -> np.ndarray:
         pull = (directions[row + 1, bone] - directions[row, bone]) / 4
         for end, sign in ((row, 1), (row + 1, -1)):
             directions[end, bone] = unit(directions[end, bone] + sign * pull)
-        around = np.unique(
-            (row[:, None] + (-1, 0, 1)).clip(0, len(longest) - 1) * directions.shape[1] + bone[:, None]
-        )
+        around = np.unique((row[:, None] + (-1, 0, 1)).clip(0, len(longest) - 1) * directions.shape[1] + bone[:, None])
         row, bone = np.divmod(around, directions.shape[1])
         sharp = length(directions[row + 1, bone] - directions[row, bone]) > longest[row]
         row, bone = row[sharp], bone[sharp]
     return directions
+
+
+def _ease_frames(frames: np.ndarray, largest_turn: np.ndarray) -> np.ndarray:
+    """The same for (R, 3, 3) rotations. Their quaternions are unit vectors that turn by half as much."""
+    if (np.einsum("rab,rab->r", frames[1:], frames[:-1]) >= 1 + 2 * np.cos(largest_turn) - 1e-6).all():
+        return frames
+    # Joints that coincide give no rotation at all.
+    turns = Rotation.from_matrix(np.where(np.linalg.det(frames)[:, None, None] > 0.5, frames, np.eye(3))).as_quat()
+    turns[1:] *= np.cumprod(np.where(np.vecdot(turns[1:], turns[:-1]) < 0, -1, 1))[:, None]
+    return Rotation.from_quat(_ease(turns[:, None], largest_turn / 2)[:, 0]).as_matrix()
 
 
 def _make_rigid(pose: np.ndarray, lengths: np.ndarray, largest_turn: np.ndarray) -> np.ndarray:
@@ -107,5 +116,5 @@ def _make_rigid(pose: np.ndarray, lengths: np.ndarray, largest_turn: np.ndarray)
         part = [BODY.edges.index((pivot, joint)) for joint in joints]
         frame = axes(np.array(rightwards) @ bones[:, part], np.array(upwards) @ bones[:, part])
         local = unit((bones[:, part] @ frame.swapaxes(1, 2)).mean(0)) * lengths[part, None]
-        bones[:, part] = local @ axes(*_ease(frame[:, ::2], largest_turn).swapaxes(0, 1))
+        bones[:, part] = local @ _ease_frames(frame, largest_turn)
     return BODY.assemble(bones)

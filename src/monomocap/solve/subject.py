@@ -13,11 +13,11 @@ from monomocap.solve.floor import Floor, Standing
 from monomocap.solve.pose import fit_body
 from monomocap.solve.smoothing import smooth
 
-FEET = BODY.indices(FOOT_POINTS)
+FEET, ANKLES = BODY.indices(FOOT_POINTS), BODY.indices(both("ankle"))
 # The lifter's errors last about this long, so the frames within it count as one measurement.
 FOOTING_S = 0.5
-# A foot whose error bound is this many statures counts half: it is hidden, or out of the frame.
-DOUBTFUL_FOOT = 0.12
+# A foot whose error bound is this many statures counts half, and one that was not detected only by this share.
+DOUBTFUL_FOOT, UNSEEN_FOOT = 0.12, 0.1
 # The lifter's up is off by this much for one person at one moment, and by this much however many there are.
 UP_ERROR_RAD, UP_BIAS_RAD = np.radians(4.0), np.radians(2.5)
 # People lean, so their own axis is this many times worse a guess of up.
@@ -44,6 +44,8 @@ class Subject:
         self.pieces = stretches(np.arange(len(self.frame)), self.frame)
         self.shape = fit_body(self.lifted, self.times, self.pieces)
         self.moment = np.unique((self.times - self.times[0]) // FOOTING_S, return_inverse=True)[1]
+        scores = self.lifted.score
+        self.clarity = float(np.interp(scores.sum() / max(np.count_nonzero(scores), 1), CLEAR_SCORES, (0, 1)))
         self.share = 1 / np.bincount(self.moment)[self.moment]
 
     def contact(self, up: np.ndarray) -> np.ndarray:
@@ -61,14 +63,14 @@ class Subject:
 
     def standing(self, contact: np.ndarray) -> Standing:
         """Sum up where the feet bore weight."""
-        weight = contact**2 / (1 + (self.lifted.joint_bound[:, FEET] / DOUBTFUL_FOOT) ** 4) + 1e-9
+        weight = contact**2 / (1 + (self.lifted.joint_bound[:, FEET] / DOUBTFUL_FOOT) ** 4)
+        weight = weight * np.where(self.lifted.score[:, ANKLES * 2] > 0, 1, UNSEEN_FOOT) + 1e-9
         sums = np.zeros((self.moment[-1] + 1, 3))
         np.add.at(sums, self.moment, np.einsum("rf,rfc->rc", weight, self.shape[:, FEET]))
         footings = sums / np.bincount(self.moment, weight.sum(1))[:, None]
         worth = np.bincount(self.moment, weight.max(1) * self.share)
         sure = self.lifted.distance_bound**-2
-        clarity = np.interp(self.lifted.score.sum() / max(np.count_nonzero(self.lifted.score), 1), CLEAR_SCORES, (0, 1))
-        stature = ADULT_STATURE_M + clarity * (sure @ self.lifted.stature / sure.sum() - ADULT_STATURE_M)
+        stature = ADULT_STATURE_M + self.clarity * (sure @ self.lifted.stature / sure.sum() - ADULT_STATURE_M)
         return Standing(footings, worth, float(stature), self.known_stature)
 
 
@@ -78,7 +80,7 @@ def guess_up(subjects: list[Subject]) -> tuple[np.ndarray, float]:
     for subject in subjects:
         up = subject.lifted.up
         if up is None:
-            ankles = subject.shape[:, BODY.indices(both("ankle"))].mean(1)
+            ankles = subject.shape[:, ANKLES].mean(1)
             up, factor = subject.shape[:, BODY.index("neck")] - ankles, LEAN_FACTOR
             up = up * length(up)[:, None] ** 4  # favours those who stand tall
         weight = subject.share / subject.lifted.joint_bound.mean(1) ** 2

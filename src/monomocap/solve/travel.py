@@ -29,12 +29,8 @@ def camera_travel(pieces: list[Piece], times: np.ndarray, may_travel: np.ndarray
         return travel
     interval = np.diff(times)
     step = np.concatenate([frames[:-1] for frames, _, _ in pieces])
-    moved, planted = map(
-        np.concatenate, zip(*(foot_steps(p[:, FEET], contact) for _, p, contact in pieces), strict=True)
-    )
-    distance = np.concatenate([length(points[1:, FEET[0]]) for _, points, _ in pieces])
-    votes = -moved[:, :2] / interval[step, None]
-    weight = trust = planted * np.minimum(NEAR_M / distance, 1.5) ** 2
+    votes, trust = map(np.concatenate, zip(*(_votes(times[frames], *rest) for frames, *rest in pieces), strict=True))
+    weight = trust
     for _ in range(3):
         total = np.bincount(step, weight, len(interval)) + _IDLE_WEIGHT
         mean = np.stack([np.bincount(step, weight * part, len(interval)) for part in votes.T], 1) / total[:, None]
@@ -42,3 +38,12 @@ def camera_travel(pieces: list[Piece], times: np.ndarray, may_travel: np.ndarray
         weight = trust / (1 + (length(votes - velocity[step]) / DISSENT_M_S) ** 2)
     travel[1:, :2] = np.cumsum(velocity * (interval * may_travel[1:])[:, None], 0)
     return travel
+
+
+def _votes(times: np.ndarray, points: np.ndarray, contact: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the camera's (T - 1, 2) velocity as one person's planted feet show it, and their (T - 1,) weight."""
+    moved, planted = foot_steps(points[:, FEET], contact)
+    # Jitter cancels over consecutive steps, but no longer does once they are weighted by how well they agree.
+    votes = smooth(-moved[:, :2] / np.diff(times)[:, None], times[1:], TRAVEL_CUTOFF_HZ, planted + _IDLE_WEIGHT)
+    distance = smooth(length(points[1:, FEET[0]]), times[1:], TRAVEL_CUTOFF_HZ)
+    return votes, planted * np.minimum(NEAR_M / distance, 1.5) ** 2

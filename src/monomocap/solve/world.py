@@ -1,4 +1,4 @@
-"""The solve: each shot's people, put on one floor in metres."""
+"""The solve: every shot's world, gathered into a capture with its uncertainties."""
 
 from collections.abc import Mapping
 
@@ -10,17 +10,16 @@ from monomocap.core.feet import by_foot
 from monomocap.core.rows import groups
 from monomocap.core.skeleton import both
 from monomocap.lift import Lifted
-from monomocap.solve.floor import Floor, fit_floor, fit_statures
-from monomocap.solve.footwork import plant
-from monomocap.solve.subject import Subject, guess_up
-from monomocap.solve.travel import camera_travel
+from monomocap.solve.floor import Floor
+from monomocap.solve.shot import solve_shot
+from monomocap.solve.subject import Subject
 
 # A Gaussian error lies within this many standard deviations 90% of the time.
 SIGMAS_90 = 1.645
 # Real bodies and detectors differ from composed ones, and data sets disagree on where a joint is, by this much.
 JOINT_DISAGREEMENT_M = 0.06
-# For the same reasons, real distances err this many times more than those of composed scenes.
-DISTANCE_WIDENING = 1.3
+# Detectors misjudge the size of people whom they barely see by this share, beyond what the lifter expects.
+FAINT_SPREAD = 0.07
 # A detector that scores a joint below this has guessed it.
 OBSERVED_SCORE = 0.2
 # With nobody in view there is no telling, so the camera is taken to be level and at chest height.
@@ -47,38 +46,21 @@ def solve(
     done = 0
     for shot, members in groups(keypoints.shot[keypoints.frame]):
         span = slice(*np.searchsorted(keypoints.shot, [shot, shot + 1]))
-        own = {person: members[at] for person, at in groups(keypoints.person[members], keypoints.frame[members])}
+        times, frame = keypoints.timestamps[span], keypoints.frame[members] - span.start
+        own = dict(groups(keypoints.person[members], frame))
         subjects = [
-            Subject(lifted[at], keypoints.frame[at], keypoints.timestamps[keypoints.frame[at]], heights.get(person))
-            for person, at in own.items()
+            Subject(lifted[members[at]], frame[at], times[frame[at]], heights.get(who)) for who, at in own.items()
         ]
-        floor, contacts, statures, spreads = _measure(subjects, camera_height)
+        floor, eye[span], placed = solve_shot(subjects, times, path.may_travel[span], camera_height)
         steady_to_world[span] = floor.steady_to_world
-        views = [
-            subject.shape * size @ floor.steady_to_world.T for subject, size in zip(subjects, statures, strict=True)
-        ]
-        pieces = [
-            (subject.frame[piece] - span.start, view[piece], touch[piece])
-            for subject, view, touch in zip(subjects, views, contacts, strict=True)
-            for piece in subject.pieces
-        ]
-        eye[span] = camera_travel(pieces, keypoints.timestamps[span], path.may_travel[span])
-        eye[span, 2] = floor.camera_height
-        for at, subject, view, touch, size, spread in zip(
-            own.values(), subjects, views, contacts, statures, spreads, strict=True
-        ):
-            contact[at], stature[at], stature_spread[at] = touch, size, spread
-            for piece in subject.pieces:
-                seen_from, bound = eye[subject.frame[piece]], subject.lifted.distance_bound[piece]
-                points = view[piece] + seen_from[:, None]
-                positions[at[piece]] = plant(points, touch[piece], subject.times[piece], seen_from, size, bound)
-            done += len(at)
-            progress("Solving", done, rows)
+        for at, subject, one in zip((members[at] for at in own.values()), subjects, placed, strict=True):
+            positions[at], contact[at], stature[at] = one.positions, one.contact, one.stature
+            stature_spread[at] = np.hypot(one.scale_spread, FAINT_SPREAD * (1 - subject.clarity))
+        done += len(members)
+        progress("Solving", done, rows)
 
     distance = length(positions[:, BODY.index("pelvis")] - eye[keypoints.frame])
-    scale_bound = np.hypot(
-        DISTANCE_WIDENING * lifted.distance_bound, SIGMAS_90 * np.hypot(stature_spread, path.focal_spread)
-    )
+    scale_bound = np.hypot(lifted.distance_bound, SIGMAS_90 * np.hypot(stature_spread, path.focal_spread))
     joint_bound = lifted.joint_bound * stature[:, None]
     return Capture(
         positions=positions,
@@ -97,17 +79,6 @@ def solve(
         distortion=path.camera.distortion,
         contact=by_foot(contact > 0.5),
     )
-
-
-def _measure(
-    subjects: list[Subject], camera_height: float | None
-) -> tuple[Floor, list[np.ndarray], np.ndarray, np.ndarray]:
-    """Return a shot's floor, and everyone's contacts, stature and the spread of its logarithm."""
-    up, up_error = guess_up(subjects)
-    contacts = [subject.contact(up) for subject in subjects]
-    standing = [subject.standing(contact) for subject, contact in zip(subjects, contacts, strict=True)]
-    floor = fit_floor(standing, up, up_error, camera_height)
-    return floor, contacts, *fit_statures(standing, floor)
 
 
 def _observed(score: np.ndarray) -> np.ndarray:

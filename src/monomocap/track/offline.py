@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from monomocap.core import Keypoints, Progress, silent
-from monomocap.core.rows import frame_rate
+from monomocap.core.rows import frame_rate, groups
 from monomocap.track.background import camera_moves
 from monomocap.track.doubles import absorb_shadows, fuse, twins
 from monomocap.track.gaps import fill_gaps
@@ -31,6 +31,9 @@ LINK_LIMITS = (0.0, 7.0)
 GHOST_S, GHOST_SHARE = 0.25, 0.3
 # In a shot of no more frames than this, time cannot tell ghosts from people, and everyone stays.
 FEW_FRAMES = 3
+# Within this many statures of the image's edge, a track's first and last rows are dropped while they are weaker than
+# this share of its usual strength: the person is all but gone, and the detector draws a whole body on the rest.
+EDGE, FRAYED_SHARE = 0.15, 0.6
 
 
 def track(keypoints: Keypoints, progress: Progress = silent) -> Keypoints:
@@ -56,7 +59,7 @@ def _identify(keypoints: Keypoints, progress: Progress) -> Keypoints:
         keypoints, piece = fuse(keypoints, absorb_shadows(keypoints, seen, piece))
         seen = Sightings.of(keypoints)
         piece = link(keypoints, seen, piece, limit)
-    real = ~_ghosts(keypoints, seen, piece)
+    real = ~_ghosts(keypoints, seen, piece) & ~_frayed(keypoints, seen, piece)
     keypoints, piece = keypoints[real], join_returns(keypoints[real], seen[real], piece[real])
     _, first, index = np.unique(piece, return_index=True, return_inverse=True)
     return replace(keypoints, person=np.argsort(np.argsort(first))[index] + 1)
@@ -101,6 +104,17 @@ def _cut_at_gaps(keypoints: Keypoints, ids: np.ndarray) -> np.ndarray:
     piece = np.empty_like(ids)
     piece[order] = np.cumsum(new) - 1
     return piece
+
+
+def _frayed(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> np.ndarray:
+    """Return (R,) whether a row is a weak beginning or end of a track, at the edge of the image."""
+    centre = np.stack([seen.centre.real, seen.centre.imag], 1)
+    at_edge = np.minimum(centre, keypoints.image_size - centre).min(1) < EDGE * seen.size_px
+    frayed = np.zeros(len(piece), bool)
+    for _, rows in groups(piece, keypoints.frame):
+        weak = at_edge[rows] & (seen.strength[rows] < FRAYED_SHARE * np.median(seen.strength[rows]))
+        frayed[rows] = np.logical_and.accumulate(weak) | np.logical_and.accumulate(weak[::-1])[::-1]
+    return frayed
 
 
 def _ghosts(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> np.ndarray:

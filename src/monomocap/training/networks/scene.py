@@ -80,7 +80,7 @@ class SceneLifter(Network):
         self.register_buffer("standing", torch.tensor(STANDING_SEEN), persistent=False)
 
     def forward(self, rays: Tensor, times: Tensor, focal: Tensor) -> Tensors:
-        """Besides `points`, give `up`, `stature`, `contact`, and bounds on the errors of joints, distance and stature."""
+        """Besides `points`, give `up`, `stature`, `contact`, and bounds on the errors."""
         frames = rays.shape[2]
         # The last token is filled up by repeating the last frame.
         tokens = (frames + self.patch - 1) // self.patch
@@ -161,7 +161,7 @@ class SceneLifter(Network):
         }
 
     def losses(self, batch: Tensors) -> Tensors:
-        """Score the geometry in statures, which keypoints determine, apart from the stature, which they only hint at."""
+        """Score the geometry in statures, which keypoints determine, apart from the stature, which they hint at."""
         out = self(batch["rays"], batch["times"], batch["focal"])
         # Someone who is never seen cannot be lifted.
         shown = (batch["rays"][..., 2] > 0).any(-1).any(-1)[..., None, None, None]
