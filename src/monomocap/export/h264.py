@@ -46,7 +46,8 @@ def write_h264(
                 container.mux(packet)
 
         for tick, picture in zip(durations, pictures, strict=False):
-            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
+            frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
             frame.pts = tick
             encode(frame)
         encode(None)

@@ -19,7 +19,7 @@ NOTES_KEY = "monomocap"
 # A joint that the network was not trained on is put where the average adult has it, which is good to this.
 UNTRAINED_BOUND_M = 0.25
 _PELVIS = LANDMARKS.index("pelvis")
-_FLIP = np.float32((-1, 1, 1))
+_FLIP = np.array((-1, 1, 1), np.float32)
 
 Arrays = dict[str, np.ndarray]
 
@@ -71,7 +71,7 @@ class Lifter:
         if "stature" not in out:
             unknown_m = max(*table.values(), UNTRAINED_BOUND_M)
             out["stature"] = np.maximum(stature(points), 1e-3)
-            bounds_m = np.float32([max(table.get(name, unknown_m), 0.01) for name in BODY.names])
+            bounds_m = np.array([max(table.get(name, unknown_m), 0.01) for name in BODY.names], np.float32)
             out["joint_bound"] = bounds_m / out["stature"][..., None]
             out["distance_bound"] = np.full_like(out["stature"], self.notes["distance_bound"])
         out.pop("stature_bound", None)

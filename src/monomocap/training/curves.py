@@ -13,7 +13,7 @@ def draw_curves(history: list[dict[str, float]], folder: Path) -> None:
     table = pd.DataFrame(history).set_index("step")
     with replacing(folder / "history.csv") as scratch:
         table.to_csv(scratch, float_format="%.5g")
-    figure = Figure((11, 4), layout="constrained")
+    figure = Figure((13, 4), layout="constrained")
     held_out = table.columns.str.startswith("validation_")
     for axes, title, columns in zip(
         figure.subplots(1, 2), ("Losses", "Validation"), (~held_out, held_out), strict=True
@@ -22,8 +22,6 @@ def draw_curves(history: list[dict[str, float]], folder: Path) -> None:
             axes.plot(values, marker=".", label=str(name).removeprefix("validation_"))
         axes.set(title=title, xlabel="step", yscale="log")
         axes.grid(alpha=0.3, which="both")
-        figure.legend(
-            *axes.get_legend_handles_labels(), loc=f"outside {'left' if title == 'Losses' else 'right'} upper"
-        )
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     with replacing(folder / "curves.png") as scratch:
         figure.savefig(scratch)

@@ -16,7 +16,7 @@ from monomocap.training.motion.placing import floor_level
 from monomocap.training.scenes.batch import Scenes
 from monomocap.training.scenes.ground import find_up, ground_axes, whole_bodies
 
-_FLIP = np.float32((-1, 1, 1))
+_FLIP = np.array((-1, 1, 1), np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,7 +34,7 @@ def heel(knee: np.ndarray, ankle: np.ndarray, toe: np.ndarray) -> np.ndarray:
 
 def cmu_landmarks(joints: dict[str, np.ndarray], head_to_world: np.ndarray) -> np.ndarray:
     """Turn (T, 3) joints by the corpus's names, and (T, 3, 3) head rotations, into (T, K, 3) `LANDMARKS`."""
-    points = joints | {name: joints["head"] + head_to_world @ np.float32(at) for name, at in FACE_M.items()}
+    points = joints | {name: joints["head"] + head_to_world @ np.array(at, np.float32) for name, at in FACE_M.items()}
     points["pelvis"] = (joints["left_hip"] + joints["right_hip"]) / 2
     points["spine"] = 0.7 * joints["spine"] + 0.3 * joints["thorax"]
     for side in SIDES:

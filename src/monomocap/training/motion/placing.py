@@ -28,4 +28,4 @@ def floor_level(points: np.ndarray, measured: tuple[str, ...] = LANDMARKS.names)
 
 def on_floor(points: np.ndarray, measured: tuple[str, ...] = LANDMARKS.names) -> np.ndarray:
     """Raise or lower (T, K, 3) complete `LANDMARKS` so that `floor_level` is 0."""
-    return points - np.float32((0, 0, floor_level(points, measured)))
+    return points - np.array((0, 0, floor_level(points, measured)), np.float32)

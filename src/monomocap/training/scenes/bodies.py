@@ -83,7 +83,8 @@ def _draw_proportions(
     factors[:, HEAD] *= grown**HEAD_GROWTH
     factors[:, LEGS + ARMS] *= grown**LEG_GROWTH
     factors[:, HIPS] *= rng.uniform(*HIP_WIDENING, (count, 1))
-    raised = rng.uniform(*np.where(labelled[:, None], LABELLED_HIP_RAISE_M, HIP_RAISE_M).T)[:, None]
+    low, high = np.where(labelled[:, None], LABELLED_HIP_RAISE_M, HIP_RAISE_M).T
+    raised = rng.uniform(low, high, count)[:, None]
     factors[:, THIGHS] *= 1 + raised / lengths[:, THIGHS].mean(1, keepdims=True)
     factors[:, TRUNK] *= 1 - raised / lengths[:, TRUNK].sum(1, keepdims=True)
     return factors

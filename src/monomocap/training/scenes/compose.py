@@ -86,7 +86,7 @@ def _cast(
     statures = motion.statures[motion.clip[middle]]
     if options.mirror:
         flip = np.take_along_axis(rng.random(leader.shape) < 0.5, leader, 1)
-        points[flip] = points[flip][:, :, LANDMARKS.mirror] * np.float32((-1, 1, 1))
+        points[flip] = points[flip][:, :, LANDMARKS.mirror] * np.array((-1, 1, 1), np.float32)
         contact[flip] = contact[flip][..., Skeleton(FOOT_POINTS).mirror]
     return points, contact, statures, leader
 

@@ -8,7 +8,7 @@ from monomocap.training.scenes.staging import log_uniform
 
 # For visible joints, those behind their own body, and those behind another: the error's standard deviation in ball
 # radii, the chance of an error, and the chance of being dropped.
-PAPER_NOISE = np.float32([(0.1, 0.2, 0), (0.2, 0.3, 0.05), (1, 1, 0.5)])
+PAPER_NOISE = np.array([(0.1, 0.2, 0), (0.2, 0.3, 0.05), (1, 1, 0.5)], np.float32)
 
 _COCO = (*LIMB_JOINTS, "nose", *both("eye", "ear"))
 _FEET = both("heel", "big_toe")
@@ -29,7 +29,7 @@ LABELLED_SHARE = 0.15
 # Standard deviation of a well seen joint's error along each image axis, as a share of stature.
 DETECTOR_ERROR, LABEL_ERROR = (0.004, 0.02), (0.0003, 0.004)
 # By state of occlusion: how much larger errors are, and the most that a detector drops.
-HIDDEN_ERROR, HIDDEN_DROP = np.float32((1, 1.5, 3)), np.float32((0.03, 0.35, 0.9))
+HIDDEN_ERROR, HIDDEN_DROP = np.array((1, 1.5, 3), np.float32), np.array((0.03, 0.35, 0.9), np.float32)
 # Errors drift: they are drawn anew this many frames apart.
 DRIFT_FRAMES = 7
 # Detectors disagree about where on the body these joints are, by this share of stature up or down.

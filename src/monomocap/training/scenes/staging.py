@@ -68,7 +68,7 @@ def draw_stage(rng: np.random.Generator, options: SceneOptions, count: int) -> S
 def turn(rng: np.random.Generator, points: np.ndarray, leader: np.ndarray, largest_deg: float) -> np.ndarray:
     """Centre (B, N, T, K, 3) people and turn them about the vertical (PR), each as their (B, N) leader is."""
     scenes = np.arange(len(points))[:, None]
-    centre = points[:, :, :, PELVIS].mean(2) * np.float32((1, 1, 0))
+    centre = points[:, :, :, PELVIS].mean(2) * np.array((1, 1, 0), np.float32)
     angles = rng.uniform(-largest_deg, largest_deg, leader.shape)[scenes, leader]
     rotations = Rotation.from_euler("z", angles.reshape(-1, 1), degrees=True).as_matrix().astype(np.float32)
     flat = points.reshape(leader.size, -1, 3) - centre[scenes, leader].reshape(-1, 1, 3)
@@ -91,7 +91,9 @@ def place(
     slack[..., 4] -= NEAREST_DEPTH_M + REACH_M
     retreat = np.maximum((-slack / normals[:, None, :, 2]).max((1, 2)) + 1e-3, 0)
     slack += retreat[:, None, None] * normals[:, None, :, 2]
-    stage = Stage(stage.ground_to_camera, stage.origin + retreat[:, None] * np.float32((0, 0, 1)), stage.half_size)
+    stage = Stage(
+        stage.ground_to_camera, stage.origin + retreat[:, None] * np.array((0, 0, 1), np.float32), stage.half_size
+    )
     scenes = np.arange(count)[:, None]
     np.minimum.at(slack, (scenes, leader), slack.copy())
     shift = np.zeros((*leader.shape, 3), np.float32)
