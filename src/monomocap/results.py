@@ -17,8 +17,10 @@ CAPTURE, KEYPOINTS = "capture.npz", "keypoints.npz"
 
 def folder_for(source: Path, out: Path) -> Path:
     """Return `out/<its name>`, numbered on if that holds the source itself or the results of another file."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out}: is a file, not a folder")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{out}: cannot be made a folder for the results ({error.strerror})") from error
     source = source.resolve()
     name = source.name if source.is_dir() else source.stem
     folders = (out / (name if number == 1 else f"{name}-{number}") for number in count(1))

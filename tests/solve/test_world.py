@@ -62,6 +62,12 @@ def test_feet_correct_a_wrong_up():
     assert np.degrees(np.arccos(up @ world_to_camera()[:3, 2])) < 0.7
 
 
+def test_a_far_wrong_up_does_not_turn_a_crowd_into_children():
+    people = [walker(TIMES, (n % 3 * 2 - 2, 14 + 2 * n), stride=0) for n in range(8)]
+    capture, _ = solved(people, (1.7,) * 8, shifts=(0, 0, -7), tilt_deg=15)
+    assert min(capture.heights.values()) > 1.6
+
+
 def test_bones_are_fixed_and_planted_feet_stay_put():
     capture, truth = solved(two_walkers(TIMES), (1.7, 1.8), noise=0.005)
     bones = length(BODY.bones(capture.dense()))

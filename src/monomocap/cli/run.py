@@ -26,7 +26,7 @@ _KNOWN, _INPUT, _PEOPLE, _MODELS = "What you know", "Reading the input", "Choosi
 
 
 def run(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Videos, images, folders or keypoint files.")],
+    inputs: Annotated[list[Path], Argument(metavar="INPUT", help="Videos, images, folders or keypoint files.")],
     out: Out = Path("out"),
     export: Exports = "",
     camera: Annotated[Path | None, _option(_KNOWN, "FILE", "An OpenCV calibration.")] = None,

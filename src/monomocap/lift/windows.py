@@ -85,7 +85,7 @@ def _lift_batch(
     focal = path.zoom[middle] * path.camera.focal_px / (max(path.camera.image_size) / 2)
     out = lifter(given * seen[..., None], timestamps[frames] - timestamps[frames[:, :1]], focal)
     out |= {name: turned(out[name], to_camera) for name in ("shape", "up") if name in out}
-    shown = seen.any(-1) if lifter.needs_every_joint else seen.any((-2, -1), keepdims=True)[..., 0]
+    shown = seen.any(-1) if lifter.needs_every_joint else (seen.sum((-2, -1)) > 0)[..., None]
     taper = np.sin(np.pi * (np.arange(frames.shape[1], dtype=np.float32) + 0.5) / frames.shape[1]) ** 2
     return out, taper * shown
 

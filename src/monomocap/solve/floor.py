@@ -16,14 +16,14 @@ from monomocap.core.body import ADULT_STATURE_M, ADULT_STATURE_SPREAD, SOLE_SHAR
 
 # Where soles are, as (chance, mean, standard deviation) of their height in metres: on the floor, on a step or a
 # treadmill, on a stage or a roof, or down a slope.
-LEVELS = np.array([(0.92, 0, 0.012), (0.05, 0.25, 0.15), (0.025, 1.5, 1.3), (0.005, -0.2, 0.6)])
+LEVELS = np.array([(0.915, 0, 0.012), (0.05, 0.25, 0.15), (0.025, 1.5, 1.3), (0.01, -0.2, 0.6)])
 # Real ground departs from a plane by this much for each metre from the camera.
 UNEVENNESS = 0.002
 CHILD_STATURE_M, CHILD_SPREAD_M = 1.22, 0.2
 # The lifter's stature at which a child is as likely as an adult, and how quickly the odds change around it.
 CHILD_BELOW_M, CHILD_DOUBT_M = 1.48, 0.05
 # Proportions can mislead either way, so the chance of a child stays within these.
-CHILD_CHANCE = (0.04, 0.97)
+CHILD_CHANCE = (0.04, 0.9)
 # Even at a known stature, unusual proportions leave this share of doubt in a person's distance.
 PROPORTION_SPREAD = 0.012
 # Errors of one footing: across the line of sight in statures, and along it as a share of the distance.
@@ -43,6 +43,7 @@ USUAL_HEIGHT_M = 1.4
 # A mean under this power of a density lies at its peak, and unlike the peak does not snap to the grid.
 PEAK_SHARPENING = 4
 _HEIGHTS_M = np.sinh(np.linspace(np.arcsinh(-1.0), np.arcsinh(120.0), 520))
+_PITCHES_RAD = np.radians([0, -5, 5, -10, 10, -15, 15, -21, 21, -28, 28, -36, 36])
 _LOG_SPACING = np.log(np.gradient(_HEIGHTS_M))
 
 
@@ -80,19 +81,23 @@ def fit_floor(people: list[Standing], up: np.ndarray, up_error: float, camera_he
     middle = ADULT_STATURE_M * evidence.weights @ evidence.footings / evidence.weights.sum()
     outwards = middle - up * (middle @ up)
     # Without a stated height the prior is nearly flat, but ties go to heights at which cameras are held.
-    expected, doubt = USUAL_HEIGHT_M, USUAL_HEIGHT_M
+    expected, doubt, firmness = USUAL_HEIGHT_M, USUAL_HEIGHT_M / 2, 0.6
     if camera_height is not None:
-        expected, doubt = camera_height, np.hypot(CAMERA_HEIGHT_ERROR_M, TILT_BIAS_RAD * length(outwards))
+        expected, firmness = camera_height, 2.5
+        doubt = np.hypot(CAMERA_HEIGHT_ERROR_M, TILT_BIAS_RAD * length(outwards))
     heights = _HEIGHTS_M
-    prior = -2.5 * np.log1p(((heights - expected) / doubt) ** 2 / 4) + _LOG_SPACING
-    sideways = axes(np.eye(3)[np.abs(up).argmin()], up)[:2] * up_error
+    prior = -firmness * np.log1p(((heights - expected) / doubt) ** 2 / 4) + _LOG_SPACING
+    sideways = Floor(up, 0).steady_to_world[:2] * up_error
 
     def judge(tilt: np.ndarray) -> tuple[float, np.ndarray]:
         drop, doubt, scatter = evidence.drops(unit(up + tilt @ sideways))
         by_height = prior + np.log(evidence.cases(drop, doubt, heights)[0].sum((1, 2)) + 1e-300).sum(0)
-        return scatter + tilt @ tilt / 2 - logsumexp(by_height), by_height
+        return scatter + 3 * np.log1p(tilt @ tilt / 4) - logsumexp(by_height), by_height
 
-    tilt = minimize(lambda tilt: judge(tilt)[0], np.zeros(2), method="BFGS", options={"gtol": 0.02, "eps": 1e-5}).x
+    # Of small people the lifter can hardly tell the camera's pitch. Near its guess, the best floor then turns the
+    # nearest people into children, so the search starts from the best of many pitches.
+    start = min(_PITCHES_RAD[:, None] * (0, 1 / up_error), key=lambda tilt: judge(tilt)[0])
+    tilt = minimize(lambda tilt: judge(tilt)[0], start, method="BFGS", options={"gtol": 0.02, "eps": 1e-5}).x
     density = judge(tilt)[1]
     # The top of the likeliest peak, not the mean: between two peaks lies a floor on which nobody stands.
     density = density - _LOG_SPACING
@@ -168,11 +173,13 @@ class _Evidence:
     def cases(
         self, drop: np.ndarray, doubt: np.ndarray, heights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return (P, kinds, levels, heights) joint densities of camera heights, with their residuals and variances."""
+        """Return (P, kinds, levels, heights) likelihoods of camera heights, with their residuals and variances."""
         chance, level, spread = LEVELS.T
         own = (drop[:, None] * self.kind_spread) ** 2
         own += self.kind_mean**2 * (doubt + (UNEVENNESS * self.distance) ** 2)[:, None]
         variance = (own[..., None] + spread**2)[..., None]
         surprise = heights - ((drop[:, None] * self.kind_mean)[..., None] + level)[..., None]
-        weight = (self.kind_chance[..., None] * chance)[..., None] / np.sqrt(variance)
+        # Densities are of apparent size, given the place in the image. As densities of height they would favour a
+        # grazing floor, on which any size fits to within centimetres.
+        weight = (self.kind_chance[..., None] * chance)[..., None] * np.sqrt(variance[:, :1, :1] / variance)
         return weight * np.exp(np.maximum(-(surprise**2) / (2 * variance), -60)), surprise, variance
