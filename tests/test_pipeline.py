@@ -111,6 +111,24 @@ def test_a_wrong_option_is_refused_with_its_cause(truth, options, cause):
         monomocap.run(film(truth), **options)
 
 
-def test_an_animals_joints_are_refused(truth):
-    with pytest.raises(InputError, match="not a person's"):
-        monomocap.run(replace(film(truth), joint_names=tuple(f"tail_{n}" for n in range(len(BODY)))))
+@pytest.mark.parametrize(
+    "field, change, cause",
+    [
+        ("joint_names", lambda names: [f"tail_{name}" for name in names], "not a person's"),
+        ("timestamps", lambda seconds: seconds * 1000, "33.3 seconds apart"),
+        ("keypoints", lambda points: points / (1280, 720, 1), "shares of the image"),
+        ("image_size", lambda size: (64, 36), "far outside"),
+    ],
+)
+def test_keypoints_that_cannot_be_meant_are_refused(truth, field, change, cause):
+    keypoints = film(truth)
+    with pytest.raises(InputError, match=cause):
+        monomocap.run(replace(keypoints, **{field: change(getattr(keypoints, field))}))
+
+
+def test_two_frames_at_almost_the_same_time_and_a_wild_joint_disturb_nothing(truth):
+    keypoints = film(truth)
+    clean = monomocap.run(keypoints, CAMERA)
+    keypoints.keypoints[50, BODY.index("left_wrist"), :2] = -9999
+    odd = monomocap.run(replace(keypoints, timestamps=np.where(TIMES == 1, TIMES[29] + 1e-9, TIMES)), CAMERA)
+    assert length(odd.positions - clean.positions).max() < 0.2

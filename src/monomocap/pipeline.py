@@ -7,21 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from monomocap.core import Camera, Capture, InputError, Keypoints, Progress, silent
-from monomocap.core.files import blaming
-from monomocap.core.skeleton import LIMB_JOINTS
+from monomocap.core import Camera, Capture, Keypoints, Progress, silent
 from monomocap.detect import Detector, detect
 from monomocap.lift import lift, liftable, open_lifter
 from monomocap.options import Reading, Solving
 from monomocap.read.footage import open_footage
 from monomocap.read.keypoints import is_keypoint_source, read_keypoints
+from monomocap.read.sanity import sane
 from monomocap.solve.lens import find_camera_path
 from monomocap.solve.world import solve
 from monomocap.track import track
 from monomocap.track.edit import keep_people, most_prominent
-
-# Fewer of the twelve limb joints than this is not a human skeleton.
-FEWEST_LIMB_JOINTS = 4
 
 
 def run(
@@ -60,16 +56,13 @@ def observe(source: str | Path | Keypoints, reading: Reading | None = None, prog
     reading = reading or Reading()
     path = None if isinstance(source, Keypoints) else Path(source)
     if isinstance(source, Keypoints):
-        keypoints = source.retimed(reading.fps, reading.stills).between(reading.start, reading.end)
+        keypoints = sane(source.retimed(reading.fps, reading.stills)).between(reading.start, reading.end)
     elif is_keypoint_source(source):
         hints = {name: getattr(reading, name) for name in ("fps", "image_size", "skeleton", "stills")}
         keypoints = read_keypoints(source, **hints).between(reading.start, reading.end)
     else:
         footage = open_footage(source, fps=reading.fps, start=reading.start, end=reading.end, stills=reading.stills)
         keypoints = detect(footage, reading.detector, weights=reading.detector_weights, progress=progress)
-    with blaming(path or "keypoints"):
-        if len(set(keypoints.joint_names) & set(LIMB_JOINTS)) < FEWEST_LIMB_JOINTS:
-            raise InputError(f"its joints are not a person's: they should have names such as {', '.join(LIMB_JOINTS)}")
     tracked = liftable(track(keypoints, progress)).renumbered()
     # Keypoints that we saved earlier still know their video.
     origin = {"source": path and str(path.resolve())} | keypoints.metadata | {"reading": reading.describe()}

@@ -36,9 +36,9 @@ def solved(people, statures, *, shifts=0, noise=0.0, tilt_deg=0, travels=False, 
 
 
 def test_the_world_has_its_origin_below_the_camera_and_its_floor_under_the_feet():
-    capture, truth = solved(two_walkers(TIMES), (1.7, 1.8), heights={1: 1.7})
-    assert length(capture.positions - truth.positions).mean() < 0.08
-    np.testing.assert_allclose(capture.world_to_camera, truth.world_to_camera, atol=0.04)
+    capture, truth = solved(two_walkers(TIMES), (1.7, 1.8), heights={1: 1.7, 2: 1.8})
+    assert length(capture.positions - truth.positions).mean() < 0.03
+    np.testing.assert_allclose(capture.world_to_camera, truth.world_to_camera, atol=0.025)
     assert (capture.world_to_camera == capture.world_to_camera[0]).all()
 
 

@@ -13,10 +13,9 @@ from monomocap.read.folders import files_in
 from monomocap.read.frame_json import frame_numbers, read_people
 from monomocap.read.layouts import choose_layout, named_layout
 from monomocap.read.photos import PHOTO_SUFFIXES
+from monomocap.read.sanity import sane
 from monomocap.read.timing import check_fps, frame_times
 
-# Coordinates that all lie within this were written as shares of the image, not as pixels.
-LARGEST_SHARE = 1.5
 # Detectors guess a few joints beyond the border; more than this share there means that the size is wrong.
 OUTSIDE_LIMIT = 0.3
 
@@ -65,11 +64,7 @@ def _read_frame_json(path: Path, hints: Hints) -> Keypoints:
 
 def _check_inside(keypoints: Keypoints) -> None:
     pixels = keypoints.keypoints[np.isfinite(keypoints.keypoints[..., 0])][:, :2]
-    if not len(pixels):
-        return
-    if np.abs(pixels).max() <= LARGEST_SHARE:
-        raise InputError("its coordinates are shares of the image, not pixels; in OpenPose, use --keypoint_scale 0")
-    if (pixels > keypoints.image_size).any(1).mean() > OUTSIDE_LIMIT:
+    if len(pixels) and (pixels > keypoints.image_size).any(1).mean() > OUTSIDE_LIMIT:
         (width, height), (x, y) = keypoints.image_size, pixels.max(0)
         raise InputError(f"its keypoints reach ({x:.0f}, {y:.0f}), far outside --image-size {width}x{height}")
 
@@ -104,4 +99,6 @@ def read_keypoints(
     suffix = ".json" if path.is_dir() else path.suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"{path}: keypoints are read from {' and '.join(FORMATS)} files")
-    return FORMATS[suffix](path, Hints(fps, image_size, skeleton, stills)).retimed(None, stills)
+    keypoints = FORMATS[suffix](path, Hints(fps, image_size, skeleton, stills))
+    with blaming(path):
+        return sane(keypoints.retimed(None, stills))

@@ -7,7 +7,7 @@ import numpy as np
 from monomocap.core import BODY, CameraPath, Capture, Keypoints, Progress, silent
 from monomocap.core.body import length
 from monomocap.core.feet import by_foot
-from monomocap.core.rows import groups
+from monomocap.core.rows import frame_rate, groups
 from monomocap.core.skeleton import both
 from monomocap.lift import Lifted
 from monomocap.solve.floor import Floor
@@ -24,6 +24,8 @@ FAINT_SPREAD = 0.07
 OBSERVED_SCORE = 0.2
 # With nobody in view there is no telling, so the camera is taken to be level and at chest height.
 UNSEEN_FLOOR = Floor(np.array([0.0, -1, 0]), 1.5)
+# At shorter intervals, smoothing's equations would exhaust double precision.
+SHORTEST_INTERVAL_S = 1e-3
 _MIDPOINTS = {"pelvis": both("hip"), "neck": both("shoulder")}
 
 
@@ -46,7 +48,7 @@ def solve(
     done = 0
     for shot, members in groups(keypoints.shot[keypoints.frame]):
         span = slice(*np.searchsorted(keypoints.shot, [shot, shot + 1]))
-        times, frame = keypoints.timestamps[span], keypoints.frame[members] - span.start
+        times, frame = _spaced(keypoints.timestamps[span]), keypoints.frame[members] - span.start
         own = dict(groups(keypoints.person[members], frame))
         subjects = [
             Subject(lifted[members[at]], frame[at], times[frame[at]], heights.get(who)) for who, at in own.items()
@@ -79,6 +81,12 @@ def solve(
         distortion=path.camera.distortion,
         contact=by_foot(contact > 0.5),
     )
+
+
+def _spaced(times: np.ndarray) -> np.ndarray:
+    """Push apart frames that all but coincide, as variable rates have them: speeds between them would be absurd."""
+    shortest = max(1 / frame_rate(times) / 2, SHORTEST_INTERVAL_S)
+    return np.cumsum(np.maximum(np.diff(times, prepend=times[0]), shortest))
 
 
 def _observed(score: np.ndarray) -> np.ndarray:
