@@ -31,10 +31,10 @@ FOOT_ERROR, DEPTH_ERROR = 0.008, 0.012
 # Errors persist, so a person's footings never count for more than this many independent ones.
 MOST_FOOTINGS = 12
 # A stated camera height is good to this, counting shoes and where a detector puts the feet.
-CAMERA_HEIGHT_ERROR_M = 0.04
-# The fitted floor is tilted by about this much for reasons that feet cannot reveal. At 5 m that is 13 cm of camera
+CAMERA_HEIGHT_ERROR_M = 0.08
+# The fitted floor can be tilted by this much for reasons that feet cannot reveal. At 5 m that is 26 cm of camera
 # height, so a stated height says much about the tilt, and about the scale only if the camera is high or near.
-TILT_BIAS_RAD = np.radians(1.5)
+TILT_BIAS_RAD = np.radians(3)
 # Adults' apparent sizes vary a little more than their statures, since their proportions differ too.
 SIZE_SPREAD = 1.2 * ADULT_STATURE_SPREAD
 # The floor is fitted to this many of the best seen people; more add time but no accuracy.
@@ -106,7 +106,7 @@ def fit_floor(people: list[Standing], up: np.ndarray, up_error: float, camera_he
     if camera_height is None:
         return Floor(up, height)
     # Rock the floor about the people until it passes the stated height, or as far as is believable.
-    limit = 4 * TILT_BIAS_RAD * length(outwards)
+    limit = 2 * TILT_BIAS_RAD * length(outwards)
     rise = float(np.clip(camera_height - height, -limit, limit))
     return Floor(unit(up - outwards * rise / (outwards @ outwards + 1e-9)), height + rise)
 
