@@ -51,9 +51,9 @@ def test_one_known_height_gives_everyone_on_the_floor_theirs():
 
 def test_the_height_of_a_high_camera_gives_the_scale():
     people = [walker(TIMES, (1.5, 4), 20, height=1.88), walker(TIMES, (-2, 8), -150, height=1.88)]
-    capture, _ = solved(people, (1.88, 1.88), shifts=(0, 0, -6), camera_height=7.5)
+    capture, _ = solved(people, (1.88, 1.88), shifts=(0, 0, -12), camera_height=13.5)
     assert capture.heights[1] == pytest.approx(1.88, abs=0.06)
-    assert np.linalg.inv(capture.world_to_camera[0])[2, 3] == pytest.approx(7.5)
+    assert np.linalg.inv(capture.world_to_camera[0])[2, 3] == pytest.approx(13.5)
 
 
 def test_feet_correct_a_wrong_up():
