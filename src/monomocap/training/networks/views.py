@@ -16,7 +16,7 @@ from monomocap.training.networks.layers import HIDDEN_LOGIT
 # Brings joints, measured in statures from the person's centre, to about unit variance.
 INPUT_GAIN = 4.0
 # Seen from a random side, a body shows about 0.7 of its width and depth.
-STANDING_SEEN = STANDING * np.float32((0.7, 0.7, 1))
+STANDING_SEEN = STANDING * np.array((0.7, 0.7, 1), np.float32)
 # An adult 170 m away. Someone who shows a single joint has no size at all, and is given this one.
 SMALLEST_SIZE = 0.01
 # A relative error of distance counts as much as it would at this distance.
