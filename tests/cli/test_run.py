@@ -12,6 +12,16 @@ from monomocap.cli.main import main
 from monomocap.detect import DETECTORS
 
 TIMES = np.arange(30) / 30
+BASE_INSTALL = """
+import sys
+class Absent:
+    def find_spec(self, name, *_):
+        if name in ("torch", "accelerate", "onnx", "onnxscript", "matplotlib", "h5py"):
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, Absent())
+from monomocap.cli.main import main
+main()
+"""
 
 
 @pytest.fixture
@@ -134,14 +144,10 @@ def test_a_saved_capture_is_exported(cli, tmp_path):
 
 def test_a_run_needs_nothing_of_the_training_extra(tmp_path):
     film(make_capture()).save(tmp_path / "walk.npz")
-    script = (
-        "import sys; from monomocap.cli.main import TRAINING_PACKAGES, main;"
-        "sys.modules.update(dict.fromkeys(TRAINING_PACKAGES)); main()"
-    )
 
     def call(line):
         return subprocess.run(
-            [sys.executable, "-c", script, *line.split()], cwd=tmp_path, capture_output=True, text=True
+            [sys.executable, "-c", BASE_INSTALL, *line.split()], cwd=tmp_path, capture_output=True, text=True
         )
 
     assert call("run walk.npz --model potr3d").returncode == 0
