@@ -17,6 +17,8 @@ from monomocap.core.body import ADULT_STATURE_M, ADULT_STATURE_SPREAD, SOLE_SHAR
 # Where soles are, as (chance, mean, standard deviation) of their height in metres: on the floor, on a step or a
 # treadmill, on a stage or a roof, or down a slope.
 LEVELS = np.array([(0.915, 0, 0.012), (0.05, 0.25, 0.15), (0.025, 1.5, 1.3), (0.01, -0.2, 0.6)])
+# The share of the floor's squared pull on a stature that counts as doubt about it.
+PLATFORM_DOUBT = 0.5
 # Real ground departs from a plane by this much for each metre from the camera.
 UNEVENNESS = 0.002
 CHILD_STATURE_M, CHILD_SPREAD_M = 1.22, 0.2
@@ -126,8 +128,10 @@ def fit_statures(people: list[Standing], floor: Floor) -> tuple[np.ndarray, np.n
     )
     known = np.array([person.known_stature or np.nan for person in people])
     # The floor's own distance rests on the statures of those who stand on it.
-    shared = PROPORTION_SPREAD**2 if np.isfinite(known).any() else SIZE_SPREAD**2 / min(len(people), 3)
-    spread = np.sqrt((chance * left).sum((1, 2)) / statures**2 + shared)
+    shared = PROPORTION_SPREAD**2 if np.isfinite(known).any() else SIZE_SPREAD**2 / min(len(people), 4)
+    # Whatever the floor made of someone's stature is an error if they stood on a low platform after all.
+    pulled = (chance * (means - evidence.kind_mean[..., None]) ** 2).sum((1, 2)) * PLATFORM_DOUBT
+    spread = np.sqrt(((chance * left).sum((1, 2)) + pulled) / statures**2 + shared)
     return np.where(np.isnan(known), statures, known), np.where(np.isnan(known), spread, PROPORTION_SPREAD)
 
 
