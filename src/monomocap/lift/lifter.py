@@ -74,7 +74,6 @@ class Lifter:
             bounds_m = np.array([max(table.get(name, unknown_m), 0.01) for name in BODY.names], np.float32)
             out["joint_bound"] = bounds_m / out["stature"][..., None]
             out["distance_bound"] = np.full_like(out["stature"], self.notes["distance_bound"])
-        out.pop("stature_bound", None)
         return out | {"shape": points / out["stature"][..., None, None]}
 
 

@@ -12,7 +12,7 @@ from monomocap.core.body import ADULT_STATURE_M
 from monomocap.core.skeleton import BODY, FOOT_POINTS, LANDMARKS
 from monomocap.training.losses import bound_loss, distances, masked_mean, norm, position_loss, velocity_loss
 from monomocap.training.networks.base import Network, Tensors
-from monomocap.training.networks.layers import Block, key_bias, perceptron
+from monomocap.training.networks.layers import Block, key_bias, perceptron, silence
 from monomocap.training.networks.views import (
     INPUT_GAIN,
     STANDING_SEEN,
@@ -32,7 +32,6 @@ _FRAME_OUTPUTS = {
     "distance": 1,
     "distance_bound": 1,
     "stature": 1,
-    "stature_bound": 1,
     "up": 3,
     "contact": len(FOOT_POINTS),
 }
@@ -73,8 +72,7 @@ class SceneLifter(Network):
         outputs = self.patch * (_JOINT_OUTPUTS * len(BODY) + sum(_FRAME_OUTPUTS.values()))
         self.norm = nn.LayerNorm(width)
         self.head = perceptron(width, 2 * width, outputs)
-        for parameter in self.head[-1].parameters():
-            nn.init.zeros_(parameter)
+        silence(self.head[-1])
         pairs = width // heads // 2
         self.register_buffer("frequencies", 1.5 * 1000 ** -(torch.arange(pairs) / pairs), persistent=False)
         self.register_buffer("standing", torch.tensor(STANDING_SEEN), persistent=False)
@@ -157,7 +155,6 @@ class SceneLifter(Network):
             "contact": out["contact"].sigmoid(),
             "joint_bound": (joints[..., 4] - 2.5).exp(),
             "distance_bound": (out["distance_bound"][..., 0] - 2.5).exp(),
-            "stature_bound": (out["stature_bound"][..., 0] - 2.5).exp(),
         }
 
     def losses(self, batch: Tensors) -> Tensors:
@@ -183,11 +180,8 @@ class SceneLifter(Network):
         # Guesses at people who are mostly hidden would drown the gradients of those who can be lifted well.
         worth = 1 / out["joint_bound"].detach().mean(-1)
         worth = worth / masked_mean(worth, there)
-        bounds = (
-            bound_loss(out["joint_bound"], pose_error, known, COVER)
-            + bound_loss(out["distance_bound"], distance_error, there, COVER)
-            + bound_loss(out["stature_bound"], stature_error, there & measured, COVER)
-        )
+        bounds = bound_loss(out["joint_bound"], pose_error, known, COVER)
+        bounds = bounds + bound_loss(out["distance_bound"], distance_error, there, COVER)
         return {
             "pose": masked_mean(pose_error * worth[..., None], known),
             "velocity": velocity_loss(pose, true_pose),
