@@ -17,7 +17,7 @@ from monomocap.solve.subject import Subject
 # A Gaussian error lies within this many standard deviations 90% of the time.
 SIGMAS_90 = 1.645
 # Real bodies and detectors differ from composed ones, and data sets disagree on where a joint is, by this much.
-JOINT_DISAGREEMENT_M = 0.06
+JOINT_DISAGREEMENT_M = 0.07
 # Detectors misjudge the size of people whom they barely see by this share, beyond what the lifter expects.
 FAINT_SPREAD = 0.07
 # A detector that scores a joint below this has guessed it.
