@@ -90,6 +90,12 @@ def test_someone_on_a_roof_stays_there_with_an_adults_height():
     assert lowest.tolist() == pytest.approx([0, 2.5], abs=0.2)
 
 
+def test_a_platform_far_from_everyone_else_is_not_read_as_stature():
+    people = [walker(TIMES, (0, 3.5), stride=0), walker(TIMES, (-2, 8), stride=0)]
+    capture, _ = solved(people, (1.7, 1.7), shifts=[[(0, 0, 0.3)], [(0, 0, 0)]])
+    assert capture.heights[1] / capture.heights[2] < 1.04
+
+
 def test_a_jump_leaves_the_floor():
     person = walker(TIMES, (0, 5), stride=0)
     person[..., 2] += np.maximum(0.4 - 4.9 * (TIMES - 2) ** 2, 0)[:, None]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.spatial import KDTree
 from scipy.special import expit, logsumexp
 
 from monomocap.core.body import ADULT_STATURE_M, ADULT_STATURE_SPREAD, SOLE_SHARE, axes, length, unit
@@ -21,6 +22,9 @@ LEVELS = np.array([(0.915, 0, 0.012), (0.05, 0.25, 0.15), (0.025, 1.5, 1.3), (0.
 PLATFORM_DOUBT = 0.5
 # Real ground departs from a plane by this much for each metre from the camera.
 UNEVENNESS = 0.002
+# People who stay together share their ground. Between those who stay apart lie kerbs, slopes and platforms: beyond
+# the first distance from anyone else, someone's level is in doubt by this share of the rest, up to the limit.
+TOGETHER_M, APART_SLOPE, APART_LIMIT_M = 2.0, 0.12, 0.2
 CHILD_STATURE_M, CHILD_SPREAD_M = 1.22, 0.2
 # The lifter's stature at which a child is as likely as an adult, and how quickly the odds change around it.
 CHILD_BELOW_M, CHILD_DOUBT_M = 1.48, 0.05
@@ -143,7 +147,6 @@ class _Evidence:
         self.footings = np.concatenate([person.footings for person in people]).astype(float)
         self.weights = np.concatenate([p.weights / max(1, p.weights.sum() / MOST_FOOTINGS) for p in people]) + 1e-9
         self.error = np.hypot(FOOT_ERROR, DEPTH_ERROR * self.footings @ up)
-        self.distance = self._sum(self.weights * length(self.footings)) / self._sum(self.weights)
         lifted = np.array([person.lifted_stature for person in people])
         known = np.array([person.known_stature or np.nan for person in people])
         # The lifter tells children from adults. Among adults its stature is no help: detectors distort proportions.
@@ -156,6 +159,13 @@ class _Evidence:
         self.kind_spread = np.tile([ADULT_STATURE_M * SIZE_SPREAD, CHILD_SPREAD_M], (len(people), 1))
         stated = np.isfinite(known)
         self.kind_mean[stated], self.kind_spread[stated] = known[stated, None], known[stated, None] * PROPORTION_SPREAD
+        places = np.stack([self._sum(self.weights * part) for part in self.footings.T], 1)
+        places *= ((self.kind_chance * self.kind_mean).sum(1) / self._sum(self.weights))[:, None]
+        self.unevenness = UNEVENNESS * length(places)
+        # Whoever states a height means it to carry over to everyone.
+        if len(people) > 1 and not stated.any():
+            apart = KDTree(places).query(places, 2)[0][:, 1] - TOGETHER_M
+            self.unevenness = np.hypot(self.unevenness, np.clip(APART_SLOPE * apart, 0, APART_LIMIT_M))
         # Starting at each person's median footing finds their main level, not the mean of a roof and the ground.
         order = np.lexsort((self.footings @ up, self.owner))
         total = self._sum(self.weights)
@@ -180,7 +190,7 @@ class _Evidence:
         """Return (P, kinds, levels, heights) likelihoods of camera heights, with their residuals and variances."""
         chance, level, spread = LEVELS.T
         own = (drop[:, None] * self.kind_spread) ** 2
-        own += self.kind_mean**2 * (doubt + (UNEVENNESS * self.distance) ** 2)[:, None]
+        own += self.kind_mean**2 * doubt[:, None] + self.unevenness[:, None] ** 2
         variance = (own[..., None] + spread**2)[..., None]
         surprise = heights - ((drop[:, None] * self.kind_mean)[..., None] + level)[..., None]
         # Densities are of apparent size, given the place in the image. As densities of height they would favour a
