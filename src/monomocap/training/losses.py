@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor
 
+# The share of errors that a reported uncertainty holds.
+COVER = 0.9
+
 
 def norm(vectors: Tensor) -> Tensor:
     """Return the lengths of (..., C) vectors, with a gradient that is finite at zero."""
@@ -30,7 +33,7 @@ def velocity_loss(guess: Tensor, truth: Tensor) -> Tensor:
     return position_loss(guess.diff(dim=2), truth.diff(dim=2))
 
 
-def bound_loss(bound: Tensor, error: Tensor, known: Tensor, cover: float) -> Tensor:
-    """A loss that is least when the bound holds the error a share `cover` of the time. It leaves the error alone."""
+def bound_loss(bound: Tensor, error: Tensor, known: Tensor) -> Tensor:
+    """A loss that is least when the bound holds the error a share `COVER` of the time. It leaves the error alone."""
     excess = (error.detach() + 1e-4).log() - bound.log()
-    return masked_mean(torch.maximum(cover * excess, (cover - 1) * excess), known)
+    return masked_mean(torch.maximum(COVER * excess, (COVER - 1) * excess), known)

@@ -6,10 +6,8 @@ import numpy as np
 import torch
 
 from monomocap.core.body import length
+from monomocap.training.losses import COVER
 from monomocap.training.networks.base import Network, Tensors
-
-# The share of errors that a reported uncertainty holds, in per cent.
-COVER = 90
 
 
 @torch.no_grad()
@@ -42,9 +40,9 @@ def error_table(network: Network, batches: Iterable[Tensors]) -> dict[str, objec
     joints, _, distance = errors(network, batches)
     measured = np.isfinite(joints).any(0)
     by_joint = zip(
-        np.array(network.output_joints)[measured], np.nanpercentile(joints[:, measured], COVER, 0), strict=True
+        np.array(network.output_joints)[measured], np.nanquantile(joints[:, measured], COVER, 0), strict=True
     )
     return {
         "joint_bound_m": {str(name): float(bound) for name, bound in by_joint},
-        "distance_bound": float(np.nanpercentile(distance, COVER)),
+        "distance_bound": float(np.nanquantile(distance, COVER)),
     }

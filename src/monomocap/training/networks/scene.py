@@ -23,7 +23,6 @@ from monomocap.training.networks.views import (
 )
 from monomocap.training.scenes.options import Options
 
-COVER = 0.9
 PELVIS = BODY.index("pelvis")
 # How quickly, in logits a token, a person's direction and apparent size forget those of the tokens around.
 DIRECTION_DECAY, SIZE_DECAY = 4.0, 1.0
@@ -180,8 +179,8 @@ class SceneLifter(Network):
         # Guesses at people who are mostly hidden would drown the gradients of those who can be lifted well.
         worth = 1 / out["joint_bound"].detach().mean(-1)
         worth = worth / masked_mean(worth, there)
-        bounds = bound_loss(out["joint_bound"], pose_error, known, COVER)
-        bounds = bounds + bound_loss(out["distance_bound"], distance_error, there, COVER)
+        bounds = bound_loss(out["joint_bound"], pose_error, known)
+        bounds = bounds + bound_loss(out["distance_bound"], distance_error, there)
         return {
             "pose": masked_mean(pose_error * worth[..., None], known),
             "velocity": velocity_loss(pose, true_pose),
