@@ -25,9 +25,11 @@ class Reading:
     fps: float | None = None
     start: float | None = None
     end: float | None = None
-    stills: bool = False
+    stills: bool | None = None
+    """Whether the frames are unrelated photographs; None leaves it to the input."""
     image_size: tuple[int, int] | None = None
     skeleton: str | None = None
+    every_frame: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.detector, str) and self.detector not in DETECTORS:
@@ -49,6 +51,7 @@ class Solving:
     model: str | Path = "scene"
     people: tuple[int, ...] | None = None
     top: int | None = None
+    camera_name: str | None = None
 
     def __post_init__(self) -> None:
         if self.camera is not None and self.fov is not None:

@@ -29,11 +29,13 @@ def run(
     model: str | Path = "scene",
     detector: str | Detector = "blazepose",
     *,
+    camera_name: str | None = None,
     detector_weights: Path | None = None,
+    every_frame: bool = False,
     fps: float | None = None,
     start: float | None = None,
     end: float | None = None,
-    stills: bool = False,
+    stills: bool | None = None,
     image_size: tuple[int, int] | None = None,
     skeleton: str | None = None,
     people: Iterable[int] | None = None,
@@ -45,8 +47,9 @@ def run(
     The options are those of `monomocap run`. `heights` maps a person's number to metres. Nothing is written but the
     cache of downloaded detectors.
     """
-    reading = Reading(detector, detector_weights, fps, start, end, stills, image_size, skeleton)
-    solving = Solving(camera, fov, camera_height, heights or {}, model, None if people is None else tuple(people), top)
+    reading = Reading(detector, detector_weights, fps, start, end, stills, image_size, skeleton, every_frame)
+    chosen = None if people is None else tuple(people)
+    solving = Solving(camera, fov, camera_height, heights or {}, model, chosen, top, camera_name)
     check_ahead(source, solving)
     return reconstruct(observe(source, reading, progress), solving, progress)
 
@@ -56,12 +59,14 @@ def observe(source: str | Path | Keypoints, reading: Reading | None = None, prog
     reading = reading or Reading()
     path = None if isinstance(source, Keypoints) else Path(source)
     if isinstance(source, Keypoints):
-        keypoints = sane(source.retimed(reading.fps, reading.stills)).between(reading.start, reading.end)
+        keypoints = sane(source.retimed(reading.fps, bool(reading.stills))).between(reading.start, reading.end)
     elif is_keypoint_source(source):
         hints = {name: getattr(reading, name) for name in ("fps", "image_size", "skeleton", "stills")}
         keypoints = read_keypoints(source, **hints).between(reading.start, reading.end)
     else:
-        footage = open_footage(source, fps=reading.fps, start=reading.start, end=reading.end, stills=reading.stills)
+        footage = open_footage(
+            source, fps=reading.fps, start=reading.start, end=reading.end, stills=bool(reading.stills)
+        )
         keypoints = detect(footage, reading.detector, weights=reading.detector_weights, progress=progress)
     tracked = liftable(track(keypoints, progress)).renumbered()
     # Keypoints that we saved earlier still know their video.
@@ -79,6 +84,7 @@ def reconstruct(tracked: Keypoints, solving: Solving | None = None, progress: Pr
     capture = solve(tracked, path, lifted, solving.camera_height, solving.heights, progress)
     metadata = {
         "source": tracked.metadata.get("source"),
+        "notes": tracked.metadata.get("notes", []),
         "time_scale": tracked.metadata.get("time_scale", 1.0),
         "options": tracked.metadata.get("reading", {}) | solving.describe(),
         "lens": {"model": "opencv", "source": path.lens_source, "fov_deg": round(path.camera.fov_deg, 2)},
