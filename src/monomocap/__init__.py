@@ -3,37 +3,32 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from monomocap.core import BODY, Camera, Capture, InputError, Keypoints, MonomocapError, Skeleton
-
 if TYPE_CHECKING:
-    from monomocap.pipeline import observe, run
+    from monomocap.core import BODY as BODY
+    from monomocap.core import Camera as Camera
+    from monomocap.core import Capture as Capture
+    from monomocap.core import InputError as InputError
+    from monomocap.core import Keypoints as Keypoints
+    from monomocap.core import MonomocapError as MonomocapError
+    from monomocap.core import Skeleton as Skeleton
+    from monomocap.notebook import load as load
+    from monomocap.pipeline import observe as observe
+    from monomocap.pipeline import run as run
 
-__all__ = [
-    "BODY",
-    "Camera",
-    "Capture",
-    "InputError",
-    "Keypoints",
-    "MonomocapError",
-    "Skeleton",
-    "load",
-    "observe",
-    "run",
-]
-
-load = Capture.load
+_HOMES = {
+    **dict.fromkeys(("BODY", "Camera", "InputError", "Keypoints", "MonomocapError", "Skeleton"), "core"),
+    **dict.fromkeys(("Capture", "load"), "notebook"),
+    **dict.fromkeys(("observe", "run"), "pipeline"),
+}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    """The stages are slow to import, and opening a saved capture does without them."""
-    if name in ("observe", "run"):
-        return getattr(import_module("monomocap.pipeline"), name)
-    raise AttributeError(f"module 'monomocap' has no attribute {name!r}")
+    """Import each name on first use: `monomocap --help` needs no NumPy, and opening a capture no network."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'monomocap' has no attribute {name!r}")
+    return getattr(import_module(f"monomocap.{_HOMES[name]}"), name)
 
 
-def _show_in_notebook(capture: Capture) -> str:
-    return import_module("monomocap.export.viewer").notebook_html(capture)
-
-
-# Attached here so that the core stays free of the viewer.
-Capture._repr_html_ = _show_in_notebook  # type: ignore[attr-defined]
+def __dir__() -> list[str]:
+    return __all__

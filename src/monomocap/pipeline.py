@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from monomocap.core import Camera, Capture, Keypoints, Progress, silent
+from monomocap.core import Camera, Keypoints, Progress, silent
 from monomocap.detect import Detector, detect
 from monomocap.lift import lift, liftable, open_lifter
+from monomocap.notebook import Capture
 from monomocap.options import Reading, Solving
 from monomocap.read.footage import open_footage
 from monomocap.read.keypoints import is_keypoint_source, read_keypoints
