@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -73,9 +75,15 @@ FORMATS: dict[str, Callable[[Path, Hints], Keypoints]] = {".npz": _read_own, ".j
 """The reader for each suffix. A folder counts as `.json`."""
 
 
-def is_keypoint_source(path: str | Path) -> bool:
-    """Say whether a path is for `read_keypoints` rather than for `open_footage`."""
-    path = Path(path)
+KeypointSource = str | Path | Keypoints | np.ndarray | Any
+"""A path, `Keypoints`, an array, or supervision's `KeyPoints`: one, or a sequence with one for each frame."""
+
+
+def is_keypoint_source(source: KeypointSource) -> bool:
+    """Say whether a source is for `read_keypoints` rather than for `open_footage`. Whatever is not a path is."""
+    if not isinstance(source, str | PathLike):
+        return True
+    path = Path(source)
     if path.is_dir():
         # A folder of images often has a JSON file or two beside them; keypoints come one to an image.
         return len(files_in(path, [".json"])) >= max(len(files_in(path, PHOTO_SUFFIXES)), 1)
@@ -83,19 +91,22 @@ def is_keypoint_source(path: str | Path) -> bool:
 
 
 def read_keypoints(
-    path: str | Path,
+    source: KeypointSource,
     *,
     fps: float | None = None,
     image_size: tuple[int, int] | None = None,
     skeleton: str | None = None,
-    stills: bool = False,
+    stills: bool | None = None,
 ) -> Keypoints:
     """Read a `keypoints.npz`, or the JSON of OpenPose or OpenPifPaf: a folder with one file a frame, or one file.
 
     `fps` overrides the file's rate, and `stills` gives every frame a shot of its own.
     """
-    path = Path(path)
     check_fps(fps)
+    stills = bool(stills)
+    if isinstance(source, Keypoints):
+        return sane(source.retimed(fps, stills))
+    path = Path(source)
     suffix = ".json" if path.is_dir() else path.suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"{path}: keypoints are read from {' and '.join(FORMATS)} files")
