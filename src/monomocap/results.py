@@ -51,6 +51,8 @@ def saved_keypoints(source: Path, folder: Path, reading: Reading) -> Keypoints |
     except InputError:
         return None
     before, now = saved.metadata.get("reading", {}), reading.describe()
+    if "every_frame" not in before:  # version 0.1 wrote false for a `--stills` that was not given
+        before = before | {"every_frame": False, "stills": before.get("stills") or None}
     if saved.metadata.get("input") != _identify(source) or before | {"fps": now["fps"]} != now:
         return None
     if before["fps"] == now["fps"]:

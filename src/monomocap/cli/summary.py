@@ -39,6 +39,8 @@ def summarise(name: str, capture: Capture, files: list[Path]) -> None:
         out.print(f"Camera  {motion}{height:.2f} m above the floor" + (" (first shot)" if shots > 1 else ""))
     lens = capture.metadata["lens"]
     out.print(f"Lens    {lens['fov_deg']:.0f} degrees across, {LENS_SOURCES[lens['source']]}")
+    for note in capture.metadata.get("notes", []):
+        out.print(f"Note    {note}", style="yellow")
     list_files(files)
 
 
