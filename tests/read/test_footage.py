@@ -1,9 +1,11 @@
 import json
+import re
 import struct
 import wave
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -12,6 +14,7 @@ from scenery import write_video
 from monomocap.core import InputError
 from monomocap.read.footage import open_footage
 from monomocap.read.lens_tags import QUICKTIME_FOCAL_KEY
+from monomocap.read.picture import Picture
 
 FRAMES = 60
 CONTAINERS = [("mp4", "libx264"), ("mkv", "libx264"), ("ts", "libx264"), ("avi", "mpeg4"), ("avi", "libx264")]
@@ -24,8 +27,8 @@ def numbered(count=FRAMES):
     return frames.repeat(3, -1).astype(np.uint8)
 
 
-def number(image):
-    return round((image[0].mean() - 9.5) / 4)
+def number(picture):
+    return round((picture.rgb()[0].mean() - 9.5) / 4)
 
 
 def marked():
@@ -87,7 +90,7 @@ def test_the_rotation_flag_is_applied(tmp_path, degrees, mirrored):
     expected = np.rot90(marked(), degrees // 90)[:, :: -1 if mirrored else 1]
     [(_, image)] = footage
     assert footage.image_size == expected.shape[1::-1]
-    assert np.abs(image.astype(int) - expected).mean() < 5
+    assert np.abs(image.rgb().astype(int) - expected).mean() < 5
 
 
 def test_non_square_pixels_are_made_square(tmp_path):
@@ -96,7 +99,7 @@ def test_non_square_pixels_are_made_square(tmp_path):
 
     footage = open_footage(write_video(tmp_path / "clip.mp4", [marked()], prepare=widen))
     assert footage.image_size == (96, 48)
-    assert next(iter(footage))[1].shape == (48, 96, 3)
+    assert next(iter(footage))[1].rgb().shape == (48, 96, 3)
 
 
 @pytest.mark.parametrize("value", [struct.pack(">II2s", 1, 0, b"26"), struct.pack(">IIH", 21, 0, 26)])
@@ -117,24 +120,101 @@ def test_a_phone_states_its_lens_in_the_video_track(clip, value):
     assert open_footage(clip).metadata["fov_deg"] == pytest.approx(67.3, abs=0.1)
 
 
-@pytest.mark.parametrize("share", [0.01, 0.5, 0.8])
-@pytest.mark.parametrize(("suffix", "codec"), [each for each in CONTAINERS if each[0] != "ts"])
-def test_a_file_cut_short_is_refused_when_opened(tmp_path, suffix, codec, share):
-    path = write_video(tmp_path / f"clip.{suffix}", numbered(), codec=codec)
+@pytest.mark.parametrize(("suffix", "share"), [("mp4", 0.8), ("mkv", 0.01), ("avi", 0.01)])
+def test_a_file_cut_before_its_index_or_first_frame_is_refused_when_opened(tmp_path, suffix, share):
+    path = write_video(tmp_path / f"clip.{suffix}", numbered())
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
     with pytest.raises(InputError, match=rf"clip\.{suffix}: .*cut short"):
         open_footage(path)
 
 
-@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])
-def test_what_precedes_a_cut_in_mid_stream_can_be_read_as_the_message_says(tmp_path, suffix):
+@pytest.mark.parametrize("filling", [b"", b"\0", b"\xa5"])
+@pytest.mark.parametrize(("suffix", "codec"), [each for each in CONTAINERS if each[0] != "ts"])
+def test_a_video_damaged_near_its_end_gives_the_frames_before_and_says_so(tmp_path, suffix, codec, filling):
     options = {"movflags": "faststart"} if suffix == "mp4" else {}
-    path = write_video(tmp_path / f"clip.{suffix}", numbered(), options=options)
-    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * 0.7)])
-    end = float(refusal(path).split("--end ")[1].split()[0])
-    numbers = [number(image) for _, image in open_footage(path, end=end)]
-    assert len(numbers) > 20
-    assert numbers == list(range(len(numbers)))
+    path = write_video(tmp_path / f"clip.{suffix}", numbered(), codec=codec, options=options)
+    data = path.read_bytes()
+    kept = int(len(data) * 0.7)
+    path.write_bytes(data[:kept] + filling * (len(data) - kept))
+    footage = open_footage(path)
+    frames = [(round(seconds * 30), number(picture)) for seconds, picture in footage]
+    assert 20 < len(frames) < FRAMES
+    assert all(index == shown for index, shown in frames[:20])
+    assert "damaged" in footage.metadata["notes"][0]
+    before = open_footage(path, end=0.3)
+    assert len(list(before)) == 9
+    assert "notes" not in before.metadata
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "gif", "jpg", "png"])
+def test_damaged_footage_gives_pictures_or_our_own_error(tmp_path, suffix):
+    path = tmp_path / f"clip.{suffix}"
+    if suffix in ("mp4", "mkv", "avi"):
+        write_video(path, numbered(8))
+    else:
+        Image.fromarray(numbered(1)[0]).save(path)
+    data, random, outcomes = np.fromfile(path, np.uint8), np.random.default_rng(0), set()
+    for hits in [1, 4, 300] * 10:
+        damaged = data.copy()
+        damaged[random.integers(len(data), size=hits)] = random.integers(256, size=hits)
+        damaged.tofile(path)
+        try:
+            footage = open_footage(path)
+            assert all(picture.rgb().shape[1::-1] == footage.image_size for _, picture in footage)
+            outcomes.add("read")
+        except InputError:
+            outcomes.add("refused")
+    assert "refused" in outcomes
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec", "pixels"),
+    [
+        ("mov", "libx265", "yuv420p10le"),
+        ("mov", "prores_ks", "yuv422p10le"),
+        ("mkv", "ffv1", "gray"),
+        ("mkv", "ffv1", "gray16le"),
+        ("avi", "mjpeg", "yuvj420p"),
+        ("avi", "rawvideo", "bgr24"),
+        ("webm", "libvpx-vp9", "yuv420p"),
+        ("mp4", "libx264", "yuv444p"),
+        ("gif", "gif", "rgb8"),
+    ],
+)
+@pytest.mark.parametrize("degrees", [0, 90, 180])
+def test_a_cut_shows_the_upright_picture_in_any_format_and_odd_size(tmp_path, suffix, codec, pixels, degrees):
+    size = (66, 50) if codec in ("libx265", "prores_ks") else (65, 49)
+    image = cv2.resize(np.random.default_rng(0).integers(0, 256, (3, 4, 3), np.uint8), size)
+    with av.open(str(path := tmp_path / f"clip.{suffix}"), "w") as container:
+        stream = container.add_stream(
+            codec, 10, {"x265-params": "log-level=none:bframes=0"} if codec == "libx265" else {}
+        )
+        (stream.width, stream.height), stream.pix_fmt = size, pixels
+        stream.set_display_rotation(degrees, hflip=degrees == 180)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")) + stream.encode(None))
+    [(_, picture)] = open_footage(path)
+    whole = picture.rgb()
+    assert sorted(picture.size) == sorted(size)
+    assert np.abs(picture.cut(np.eye(2, 3), picture.size).astype(int) - whole)[2:-2, 2:-2].mean() < 3.5
+    grey = cv2.cvtColor(whole, cv2.COLOR_RGB2GRAY)
+    assert grey.mean() == pytest.approx(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).mean(), abs=8)
+    assert np.abs(picture.cut_grey(np.eye(2, 3), picture.size).astype(int) - grey).mean() < 2
+
+
+def test_a_cut_follows_the_colour_tags_and_is_black_outside():
+    frame = av.VideoFrame.from_ndarray(np.full((8, 8, 3), (220, 40, 90), np.uint8), "rgb24")
+    for space, span in (("ITU709", "MPEG"), ("ITU601", "JPEG")):
+        coded = frame.reformat(format="yuv420p", dst_colorspace=space, dst_color_range=span)
+        crop = Picture(coded).cut(np.eye(2, 3), (16, 8))
+        assert crop[4, 4].tolist() == pytest.approx([220, 40, 90], abs=3)
+        assert not crop[:, 12:].any()
+
+
+def test_a_frame_past_the_limit_is_refused_from_its_header(tmp_path):
+    (tmp_path / "vast.y4m").write_bytes(b"YUV4MPEG2 W24000 H64 F25:1\nFRAME\n")
+    (tmp_path / "vast.pgm").write_bytes(b"P5 24000 64 255 ")
+    (tmp_path / "vaster.pgm").write_bytes(b"P5 19000 19000 255 ")
+    assert all(re.search("limit (is|of) ", refusal(tmp_path / name)) for name in ("vast.y4m", "vast.pgm", "vaster.pgm"))
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])
@@ -210,7 +290,7 @@ def test_photographs_of_several_sizes_are_centred_on_one_canvas(tmp_path):
     Image.new("RGB", (80, 40), "white").save(tmp_path / "a.png")
     Image.new("L", (20, 40), "white").save(tmp_path / "b.png")
     assert "--stills" in refusal(tmp_path, fps=30)
-    wide, tall = (image[..., 0] > 0 for _, image in open_footage(tmp_path, stills=True))
+    wide, tall = (image.rgb()[..., 0] > 0 for _, image in open_footage(tmp_path, stills=True))
     assert wide.shape == (80, 80)
     assert wide[20:60].all() and wide.sum() == 3200
     assert np.array_equal(tall, wide.T)
@@ -224,12 +304,12 @@ def test_a_photograph_is_turned_upright(tmp_path, suffix):
     footage = open_footage(tmp_path / f"photo.{suffix}")
     [(seconds, image)] = footage
     assert (seconds, footage.image_size, footage.stills) == (0, (64, 48), True)
-    assert np.abs(image.astype(int) - marked()).mean() < 5
+    assert np.abs(image.rgb().astype(int) - marked()).mean() < 5
 
 
 def test_sixteen_bit_grey_keeps_its_tones(tmp_path):
     Image.fromarray(np.full((4, 4), 100 * 256, np.uint16)).save(tmp_path / "deep.png")
-    assert (next(iter(open_footage(tmp_path / "deep.png")))[1] == 100).all()
+    assert (next(iter(open_footage(tmp_path / "deep.png")))[1].rgb() == 100).all()
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def detect(
 
 def _read_ahead(footage: Footage) -> Iterator[tuple[float, np.ndarray]]:
     """Decode each frame on another core while the one before it is searched."""
-    frames = iter(footage)
+    frames = ((seconds, picture.rgb()) for seconds, picture in footage)
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, frames, None)
         while (frame := coming.result()) is not None:

@@ -34,12 +34,12 @@ class Source:
         for seconds, picture in self.footage:
             while done < len(self.timestamps) and self.timestamps[done] <= seconds:
                 earlier = before is not None and self.timestamps[done] < (before[0] + seconds) / 2
-                yield before[1] if before is not None and earlier else picture
+                yield (before[1] if before is not None and earlier else picture).rgb()
                 done += 1
             before = seconds, picture
         # Rounding may put the last frame a hair after the last picture.
         if before is not None and done < len(self.timestamps):
-            yield before[1]
+            yield before[1].rgb()
 
 
 def source_path(capture: Capture, video: Path | None) -> Path | None:

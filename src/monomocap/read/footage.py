@@ -9,18 +9,21 @@ from typing import Any
 import numpy as np
 
 from monomocap.core.errors import InputError
+from monomocap.core.files import blaming
+from monomocap.core.limits import FRAMES, check_limit
 from monomocap.read.folders import files_in
 from monomocap.read.lens_tags import video_fov
 from monomocap.read.photos import PHOTO_SUFFIXES, common_size, describe_photo, load_photo
+from monomocap.read.picture import Picture
 from monomocap.read.timing import check_fps, frame_times
 from monomocap.read.video import SAME_TIME_S, Video
 
-Frames = Iterator[tuple[float, np.ndarray]]
+Frames = Iterator[tuple[float, Picture]]
 
 
 @dataclass(frozen=True, eq=False)
 class Footage:
-    """Iterating yields each frame's time in seconds and its (H, W, 3) RGB bytes, as often as one likes."""
+    """Iterating yields each frame's time in seconds and its picture, as often as one likes."""
 
     frames: Callable[[], Frames]
     image_size: tuple[int, int]
@@ -30,7 +33,10 @@ class Footage:
     stills: bool
     """Whether the frames are unrelated photographs."""
     metadata: dict[str, Any]
-    """`time_scale`, the file's seconds in one second of capture, and `fov_deg` if the file states its lens."""
+    """`time_scale`, the file's seconds in one second of capture, and `fov_deg` if the file states its lens.
+
+    Damage that iterating has met is told in `notes`.
+    """
 
     def __iter__(self) -> Frames:
         return self.frames()
@@ -64,24 +70,29 @@ def open_footage(
 def _open_video(path: Path, fps: float | None, start: float, end: float, stills: bool) -> Footage:
     video = Video(path)
     scale = fps / video.rate if fps else 1.0
-    if video.cut_short_s is not None and end * scale > video.cut_short_s:
-        whole_s = math.floor(video.cut_short_s / scale * 100) / 100
-        advice = f"; --end {whole_s:g} reads what is there" if whole_s else ""
-        raise InputError(f"{path}: the file is cut short: its data stop at {whole_s:g} s{advice}")
     count = video.frame_count
     if video.duration_s is not None and (count is None or start > 0 or end * scale < video.duration_s):
         if start * scale >= video.duration_s:
             raise InputError(f"{path}: --start {start:g} is after the end, at {video.duration_s / scale:.2f} s")
         count = max(round((min(end * scale, video.duration_s) - start * scale) * video.rate), 1)
 
-    def frames() -> Frames:
-        image = None
-        for seconds, image in video.frames(start * scale, end * scale):
-            yield seconds / scale, image
-        if image is None:
-            raise _no_frames(path, start, end)
+    with blaming(path):
+        check_limit(count or 0, FRAMES, "frames")
+    metadata = _metadata(scale, video_fov(path, video.image_size))
 
-    return Footage(frames, video.image_size, count, stills, _metadata(scale, video_fov(path, video.image_size)))
+    def frames() -> Frames:
+        seconds = None
+        for seconds, picture in video.frames(start * scale, end * scale):
+            yield seconds / scale, picture
+        if seconds is None:
+            raise _no_frames(path, start, end)
+        if video.cut_short_s is not None and video.cut_short_s < end * scale:
+            metadata["notes"] = [f"The video is cut short or damaged: its frames stop at {seconds / scale:.2f} s."]
+        elif video.damaged_s is not None:
+            where = f"The video is damaged after {max(video.damaged_s, 0) / scale:.2f} s"
+            metadata["notes"] = [f"{where}; the frames that could be read were used, up to {seconds / scale:.2f} s."]
+
+    return Footage(frames, video.image_size, count, stills, metadata)
 
 
 def _open_photos(path: Path, files: list[Path], fps: float | None, start: float, end: float, stills: bool) -> Footage:
@@ -99,7 +110,7 @@ def _open_photos(path: Path, files: list[Path], fps: float | None, start: float,
     canvas = common_size(sizes)
 
     def frames() -> Frames:
-        return ((seconds, load_photo(file, canvas)) for file, seconds in chosen.items())
+        return ((seconds, Picture(load_photo(file, canvas))) for file, seconds in chosen.items())
 
     return Footage(frames, canvas, len(chosen), stills, _metadata(1.0, fovs[0] if len(set(fovs)) == 1 else None))
 

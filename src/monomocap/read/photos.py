@@ -1,5 +1,6 @@
 """Photographs, and videos that were saved as one image a frame."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from monomocap.core.camera import checked_image_size
 from monomocap.core.errors import InputError
-from monomocap.core.files import check_file
+from monomocap.core.files import blaming, check_file
 from monomocap.read.lens_tags import photo_fov
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".ppm", ".pgm")
@@ -21,8 +23,14 @@ SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 def _opened(path: Path) -> Iterator[Image.Image]:
     check_file(path)
     try:
-        with Image.open(path, formats=FORMATS) as photo:
+        # Our own limit on the size stands in for Pillow's warning.
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            photo = Image.open(path, formats=FORMATS)
+        with photo, blaming(path):
+            checked_image_size(photo.size)
             yield photo
+    except InputError:
+        raise
     except UnidentifiedImageError as error:
         raise InputError(f"{path}: not an image in one of the formats {', '.join(FORMATS)}") from error
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:

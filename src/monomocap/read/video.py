@@ -1,19 +1,19 @@
-"""Video files, decoded by FFmpeg into upright frames on the file's own clock."""
+"""Video files, decoded by FFmpeg into pictures on the file's own clock."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
-import cv2
-import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.reformatter import VideoReformatter
 
+from monomocap.core import limits
+from monomocap.core.camera import checked_image_size
 from monomocap.core.errors import InputError
-from monomocap.core.files import check_file
+from monomocap.core.files import blaming, check_file
+from monomocap.read.picture import Picture, orientation
 
 # Only containers that hold their own frames. Playlists and scripts (HLS, DASH, concat) name other files and hosts.
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,gif,ivf,cine,yuv4mpegpipe,h264,hevc,m4v,mpegvideo"
@@ -37,6 +37,10 @@ class Video:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.cut_short_s: float | None = None
+        """Where the data stop, if the header promises more."""
+        self.damaged_s: float | None = None
+        """The time of the last good frame before damage, once reading has met any."""
+        self._origin_s = 0.0
         with self._opened() as (container, stream):
             first = next(self._decoded(container, stream), None)
             if first is None:
@@ -44,32 +48,33 @@ class Video:
             self.rate = _frame_rate(stream)
             self._origin_s = first.time or 0.0
             self._seekable = first.time is not None and container.duration is not None
-            self._transposed, self._flip_x, self._flip_y = _orientation(first)
             # Stretching the shorter side of non-square pixels loses no detail.
             stretch = float(stream.sample_aspect_ratio or 1)
-            self._stored_size = round(first.width * max(stretch, 1)), round(first.height / min(stretch, 1))
-            self.image_size = self._stored_size[::-1] if self._transposed else self._stored_size
+            size = round(first.width * max(stretch, 1)), round(first.height / min(stretch, 1))
+            self.image_size = size[::-1] if orientation(first)[0] else size
+            _check_size(path, self.image_size)
             self.frame_count: int | None = stream.frames or None
             self.duration_s = _stated_duration_s(container, stream)
             if (stop_s := self._data_stop_s(container, stream)) is not None:
-                # Frames are stored out of order, so the last few before the cut have gaps.
-                self.cut_short_s = max(stop_s - self._origin_s - SHORTFALL_FRAMES / self.rate, 0)
+                self.cut_short_s = max(stop_s - self._origin_s, 0)
 
-    def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[tuple[float, np.ndarray]]:
-        """Yield the time and (H, W, 3) RGB of each frame from `start_s` up to, but not including, `end_s`."""
-        reformatter = VideoReformatter()
+    def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[tuple[float, Picture]]:
+        """Yield the time and picture of each frame from `start_s` up to, but not including, `end_s`."""
         for seconds, frame in self._from_key_frame_before(start_s):
             if seconds >= end_s - SAME_TIME_S:
                 return
             if seconds >= start_s - SAME_TIME_S:
-                yield seconds, self._upright(reformatter.reformat(frame, *self._stored_size, "rgb24").to_ndarray())
+                yield seconds, Picture(frame, self.image_size)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         check_file(self.path)
         options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
+        decoding = {"max_pixels": str(limits.IMAGE_PIXELS)}
         try:
-            container = av.open(f"file:{self.path}", container_options=options, metadata_errors="replace")
+            container = av.open(
+                f"file:{self.path}", container_options=options, options=decoding, metadata_errors="replace"
+            )
         except av.FFmpegError as error:
             raise InputError(f"{self.path}: {_why_unreadable(self.path, error)}") from error
         with container:
@@ -80,25 +85,31 @@ class Video:
                 raise InputError(f"{self.path}: holds no video track")
             if streams[0].codec_context is None:
                 raise InputError(f"{self.path}: the video's codec is unknown, or its header is damaged")
+            _check_size(self.path, (streams[0].width or 1, streams[0].height or 1))
             streams[0].thread_type = "AUTO"
-            try:
-                yield container, streams[0]
-            except av.FFmpegError as error:
-                raise InputError(f"{self.path}: the video is damaged or cut short ({error.strerror})") from error
+            streams[0].codec_context.options = decoding
+            yield container, streams[0]
 
     def _decoded(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+        """Yield every frame that can be decoded, and note where the first that cannot be lies."""
         latest = None
-        for packet in container.demux(stream):
-            if packet.is_corrupt and self.cut_short_s is not None:
+
+        def note_damage() -> None:
+            # A recording may begin between key frames, with packets that refer to pictures it never had.
+            if latest is not None and self.damaged_s is None:
+                self.damaged_s = (latest.time or 0.0) - self._origin_s
+
+        for packet in _packets(container, stream, note_damage):
+            if packet is not None and packet.is_corrupt and self.cut_short_s is not None:
                 continue
             try:
-                for latest in packet.decode():
-                    yield latest
-            except av.InvalidDataError as error:
-                # A recording may begin between key frames, with packets that refer to pictures it never had.
-                if latest is not None:
-                    seconds = (latest.time or 0.0) - self._origin_s
-                    raise InputError(f"{self.path}: the video is damaged after {seconds:.2f} s") from error
+                for frame in stream.decode(packet):
+                    if frame.is_corrupt:
+                        note_damage()
+                    else:
+                        yield (latest := frame)
+            except av.FFmpegError:
+                note_damage()
 
     def _from_key_frame_before(self, start_s: float) -> Iterator[tuple[float, av.VideoFrame]]:
         for target_s in [start_s - margin for margin in SEEK_MARGINS_S if self._seekable and start_s > margin] + [0]:
@@ -125,12 +136,6 @@ class Video:
             latest_s = seconds if seconds > latest_s + SAME_TIME_S else latest_s + period_s / 2
             yield latest_s, frame
 
-    def _upright(self, image: np.ndarray) -> np.ndarray:
-        image = cv2.transpose(image) if self._transposed else image
-        if self._flip_x or self._flip_y:
-            image = cv2.flip(image, -1 if self._flip_x and self._flip_y else int(self._flip_x))
-        return np.ascontiguousarray(image)
-
     def _data_stop_s(self, container: InputContainer, stream: av.VideoStream) -> float | None:
         """Return the time at which the data stop, if the header promises more."""
         if "mp4" in container.format.name:
@@ -146,6 +151,24 @@ class Video:
                 if (reached_s := _last_packet_s(container, target_s)) >= whole_s:
                     return None
         return reached_s
+
+
+def _packets(
+    container: InputContainer, stream: av.VideoStream, note_damage: Callable[[], None]
+) -> Iterator[av.Packet | None]:
+    """Yield the packets, and then None, which makes the decoder give up the frames that it holds."""
+    try:
+        for packet in container.demux(stream):
+            if packet.size:
+                yield packet
+    except av.FFmpegError:
+        note_damage()
+    yield None
+
+
+def _check_size(path: Path, size: tuple[int, int]) -> None:
+    with blaming(path):
+        checked_image_size(size)
 
 
 def _why_unreadable(path: Path, error: av.FFmpegError) -> str:
@@ -182,12 +205,3 @@ def _last_packet_s(container: InputContainer, from_s: float) -> float:
             if (ticks := packet.dts if packet.pts is None else packet.pts) is not None:
                 reached_s = max(reached_s, float((ticks + (packet.duration or 0)) * packet.time_base))
     return reached_s
-
-
-def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
-    """Return whether to transpose, then to mirror x and y, from the matrix that phones write beside the pixels."""
-    matrix = frame.side_data.get("DISPLAYMATRIX")
-    if matrix is None:
-        return False, False, False
-    (a, b, _), (c, d, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3).tolist()
-    return (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)

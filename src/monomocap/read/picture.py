@@ -1,0 +1,138 @@
+"""One frame, kept as it was decoded. Only the parts that are looked at are turned upright and into RGB."""
+
+import threading
+from functools import cached_property
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+
+# These hold luma and two chroma planes of bytes. Anything else is converted to the first.
+PLANAR_FORMATS = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p")
+# The shares of red and blue in luma, by ITU-T H.273's number for the matrix. Untagged video is BT.601's, as in FFmpeg.
+LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
+UNTAGGED_SHARES = (0.299, 0.114)
+
+
+class _Converter(threading.local):
+    """Setting up a conversion takes longer than doing it, so each thread keeps its last."""
+
+    def __init__(self) -> None:
+        self.reformat = VideoReformatter().reformat
+
+
+_converter = _Converter()
+
+
+class _Plane:
+    """Pixels and, as they are needed, their halvings, so that a cut of any scale is free of aliasing."""
+
+    def __init__(self, pixels: np.ndarray, from_upright: np.ndarray, black: int = 0) -> None:
+        self._levels, self._from_upright, self._black = {0: pixels}, from_upright, black
+
+    def cut(self, to_image: np.ndarray, size: tuple[int, int], border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
+        to_plane = self._from_upright[:2, :2] @ to_image
+        to_plane[:, 2] += self._from_upright[:2, 2]
+        (a, b, _), (c, d, _) = to_plane.tolist()
+        level = max(min(int(abs(a * d - b * c) ** 0.5 + 1e-6), *self._levels[0].shape[:2]).bit_length() - 1, 0)
+        to_plane /= 2**level
+        to_plane[:, 2] += (0.5**level - 1) / 2
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(self._level(level), to_plane, size, None, flags, border, (self._black,) * 3)
+
+    def _level(self, level: int) -> np.ndarray:
+        if level not in self._levels:
+            self._levels[level] = cv2.resize(self._level(level - 1), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return self._levels[level]
+
+
+class Picture:
+    """An (H, W, 3) RGB array, or a decoded frame of video. Pixels count from the top left of the upright image.
+
+    A frame is shown as its rotation flag says, and stretched to `size` if that is given.
+    """
+
+    def __init__(self, source: np.ndarray | av.VideoFrame, size: tuple[int, int] | None = None) -> None:
+        self._source = source
+        self._turn = (False, False, False) if isinstance(source, np.ndarray) else orientation(source)
+        width, height = source.shape[1::-1] if isinstance(source, np.ndarray) else (source.width, source.height)
+        self.size: tuple[int, int] = size or ((height, width) if self._turn[0] else (width, height))
+        """Upright width and height."""
+        self.nbytes = source.nbytes if isinstance(source, np.ndarray) else sum(p.buffer_size for p in source.planes)
+
+    def rgb(self) -> np.ndarray:
+        """Return the whole upright (H, W, 3) image."""
+        if isinstance(self._source, np.ndarray):
+            return self._source
+        transposed, flip_x, flip_y = self._turn
+        image = _converter.reformat(self._source, *self.size[:: -1 if transposed else 1], "rgb24").to_ndarray()
+        image = cv2.transpose(image) if transposed else image
+        if flip_x or flip_y:
+            image = cv2.flip(image, -1 if flip_x and flip_y else int(flip_x))
+        return np.ascontiguousarray(image)
+
+    def cut(self, to_image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """Return the RGB crop of a width and height with a (2, 3) map to the image; black beyond the image's edge."""
+        planes, to_rgb = self._planes
+        if to_rgb is None:
+            return planes[0].cut(to_image, size)
+        return cv2.transform(cv2.merge([plane.cut(to_image, size) for plane in planes]), to_rgb)
+
+    def cut_grey(self, to_image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """Return the brightness of a crop, in which the image's edge is drawn out."""
+        planes, to_rgb = self._planes
+        crop = planes[0].cut(to_image, size, cv2.BORDER_REPLICATE)
+        if to_rgb is None:
+            return cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
+        return cv2.addWeighted(crop, to_rgb[0, 0], crop, 0, to_rgb[0] @ (0, 128, 128, 1))
+
+    @cached_property
+    def _planes(self) -> tuple[list[_Plane], np.ndarray | None]:
+        """The planes, and the (3, 4) map from their values to RGB unless they are that already."""
+        frame = self._source
+        if isinstance(frame, np.ndarray):
+            return [_Plane(frame, np.eye(3))], None
+        if frame.format.is_rgb or frame.format.has_palette:
+            return [_Plane(self.rgb(), np.eye(3))], None
+        if frame.format.name not in PLANAR_FORMATS:
+            frame = _converter.reformat(frame, format=PLANAR_FORMATS[0], dst_color_range=ColorRange.MPEG)
+        planes = []
+        for plane, black in zip(frame.planes, (0, 128, 128), strict=True):
+            pixels = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+            # The chroma of an odd size reaches half a sample beyond the picture.
+            extent = [
+                whole / round(whole / part)
+                for whole, part in zip((frame.width, frame.height), pixels.shape[::-1], strict=True)
+            ]
+            planes.append(_Plane(pixels, self._to_stored(*extent), black))
+        return planes, _to_rgb(frame)
+
+    def _to_stored(self, width: float, height: float) -> np.ndarray:
+        """Return the (3, 3) map from upright pixels to those of a plane as it is stored."""
+        transposed, *flips = self._turn
+        extent = (height, width) if transposed else (width, height)
+        matrix = np.eye(3)
+        for axis, (flip, stored, shown) in enumerate(zip(flips, extent, self.size, strict=True)):
+            matrix[axis, axis] = step = stored / shown * (-1 if flip else 1)
+            matrix[axis, 2] = stored * flip + (step - 1) / 2
+        return matrix[[1, 0, 2]] if transposed else matrix
+
+
+def orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
+    """Return whether to transpose, then to mirror x and y, from the matrix that phones write beside the pixels."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, False, False
+    (a, b, _), (c, d, _), _ = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3).tolist()
+    return (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)
+
+
+def _to_rgb(frame: av.VideoFrame) -> np.ndarray:
+    red, blue = LUMA_SHARES.get(frame.colorspace, UNTAGGED_SHARES)
+    luma = np.array([red, 1 - red - blue, blue])
+    to_planes = np.array([luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)])
+    full = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
+    black, spans = (0, (255, 255, 255)) if full else (16, (219, 224, 224))
+    matrix = np.linalg.inv(to_planes) * 255 / spans
+    return np.column_stack([matrix, -matrix @ (black, 128, 128)])
