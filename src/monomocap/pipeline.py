@@ -88,7 +88,7 @@ def reconstruct(tracked: Keypoints, solving: Solving | None = None, progress: Pr
         "notes": tracked.metadata.get("notes", []),
         "time_scale": tracked.metadata.get("time_scale", 1.0),
         "options": tracked.metadata.get("reading", {}) | solving.describe(),
-        "lens": {"model": "opencv", "source": path.lens_source, "fov_deg": round(path.camera.fov_deg, 2)},
+        "lens": {"model": path.camera.model, "source": path.lens_source, "fov_deg": round(path.camera.fov_deg, 2)},
         "version": version("monomocap"),
     }
     # Those who are left out have still helped to find the floor.

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from monomocap.core import Camera, Capture, InputError, Keypoints, Progress
-from monomocap.core.files import read_record
+from monomocap.core.archives import read_record
 from monomocap.core.rows import frame_rate
 from monomocap.export import export
 from monomocap.options import Reading, Solving

@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
+from monomocap.core import limits
+from monomocap.core.distortion import COEFFICIENTS, distort, reach, undistort
 from monomocap.core.errors import InputError
-
-# The lengths of the coefficient vectors of OpenCV's lens models.
-DISTORTION_LENGTHS = (4, 5, 8, 12, 14)
-# OpenCV's default of five iterations leaves pixels of error in the corners of a wide lens.
-UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-9)
+from monomocap.core.limits import check_limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +24,19 @@ class Camera:
     image_size: tuple[int, int]
     """Width and height in pixels."""
     distortion: np.ndarray = field(default_factory=lambda: np.zeros(5))
-    """(D,): k1, k2, p1, p2, k3 and so on."""
+    """(D,): k1, k2, p1, p2, k3 and so on; k1 to k4 for a fisheye."""
+    model: str = "opencv"
+    """The ordinary model, "opencv", or that of `cv2.fisheye`, "fisheye"."""
 
     def __post_init__(self) -> None:
         intrinsics, distortion = np.array(self.intrinsics, float), np.array(self.distortion, float).ravel()
         if intrinsics.shape != (3, 3) or not np.isfinite(intrinsics).all() or intrinsics.diagonal().min() <= 0:
             raise InputError("the camera matrix must be 3 by 3, finite, and have positive focal lengths")
-        if len(distortion) not in DISTORTION_LENGTHS or not np.isfinite(distortion).all():
-            raise InputError(f"the distortion must be finite numbers, as many as one of {DISTORTION_LENGTHS}")
+        if self.model not in COEFFICIENTS:
+            raise InputError(f"there is no lens model {self.model!r}; the models are {', '.join(COEFFICIENTS)}")
+        if len(distortion) not in COEFFICIENTS[self.model] or not np.isfinite(distortion).all():
+            counts = " or ".join(map(str, COEFFICIENTS[self.model]))
+            raise InputError(f"the distortion of the {self.model} model must be {counts} finite numbers")
         object.__setattr__(self, "intrinsics", intrinsics)
         object.__setattr__(self, "distortion", distortion)
         object.__setattr__(self, "image_size", checked_image_size(self.image_size))
@@ -55,25 +57,25 @@ class Camera:
 
     @property
     def fov_deg(self) -> float:
-        """The angle that the image's longer side spans, distortion aside."""
-        return float(np.degrees(2 * np.arctan(max(self.image_size) / 2 / self.focal_px)))
+        """The angle that the image's longer side spans, the distortion coefficients aside."""
+        half_side = max(self.image_size) / 2 / self.focal_px
+        return float(np.degrees(2 * (half_side if self.model == "fisheye" else np.arctan(half_side))))
+
+    @property
+    def widest_slope(self) -> float:
+        """How far off the axis, for each metre ahead, `project` holds. Beyond, it folds points into the picture."""
+        return float(np.tan(reach(self.model, tuple(self.distortion))[0]))
 
     def project(self, points_camera: np.ndarray) -> np.ndarray:
         """Turn (..., 3) points in front of the camera into (..., 2) pixels."""
-        plane = points_camera[..., :2] / points_camera[..., 2:]
-        if self.distortion.any() and plane.size:
-            flat = np.ascontiguousarray(points_camera, float).reshape(-1, 3)
-            bent, _ = cv2.projectPoints(flat, np.zeros(3), np.zeros(3), np.eye(3), self.distortion)
-            plane = bent.reshape(plane.shape)
-        return plane @ self.intrinsics[:2, :2].T + self.intrinsics[:2, 2]
+        return distort(points_camera, self.model, self.distortion) @ self.intrinsics[:2, :2].T + self.intrinsics[:2, 2]
 
     def rays(self, pixels: np.ndarray) -> np.ndarray:
         """Turn (..., 2) pixels into (..., 3) points on the plane z = 1. NaN stays NaN."""
         plane = (pixels - self.intrinsics[:2, 2]) @ np.linalg.inv(self.intrinsics[:2, :2]).T
         known = np.isfinite(plane).all(-1)
-        if self.distortion.any() and known.any():
-            bent = plane[known][:, None]
-            plane[known] = cv2.undistortPoints(bent, np.eye(3), self.distortion, criteria=UNDISTORT_UNTIL)[:, 0]
+        if (self.model == "fisheye" or self.distortion.any()) and known.any():
+            plane[known] = undistort(plane[known], self.model, self.distortion)
         return np.concatenate([plane, np.where(known, 1.0, np.nan)[..., None]], -1)
 
 
@@ -81,8 +83,11 @@ def checked_image_size(size: object) -> tuple[int, int]:
     """Return a width and height as plain integers, or refuse them."""
     values = np.asarray(size)
     if values.shape != (2,) or values.dtype.kind not in "iuf" or not (np.isfinite(values) & (values >= 1)).all():
-        raise InputError(f"image_size must be a positive width and height, not {values.tolist()}")
-    return int(values[0]), int(values[1])
+        raise InputError(f"image_size must be a positive width and height, not {values.ravel()[:4].tolist()}")
+    width, height = int(values[0]), int(values[1])
+    check_limit(max(width, height), limits.IMAGE_SIDE_PX, "pixels along a side of the image")
+    check_limit(width * height, limits.IMAGE_PIXELS, "pixels in the image")
+    return width, height
 
 
 @dataclass(frozen=True, eq=False)

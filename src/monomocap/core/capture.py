@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from monomocap.core.archives import read_record, write_record
 from monomocap.core.camera import Camera, checked_image_size
 from monomocap.core.errors import InputError
-from monomocap.core.files import blaming, read_record, write_record
+from monomocap.core.files import blaming
 from monomocap.core.rows import check_rows, checked, checked_names, checked_timestamps, frame_rate, groups
 from monomocap.core.skeleton import Skeleton
 
@@ -111,13 +112,19 @@ class Capture:
         """The usual number of frames a second."""
         return frame_rate(self.timestamps)
 
+    @property
+    def lens_model(self) -> str:
+        """The `Camera.model` that `distortion` belongs to."""
+        lens = self.metadata.get("lens")
+        return str(lens.get("model", Camera.model)) if isinstance(lens, dict) else Camera.model
+
     def joint(self, name: str) -> np.ndarray:
         """Return one joint's (R, 3) positions."""
         return self.positions[:, Skeleton(self.joint_names).index(name)]
 
     def camera(self, frame: int = 0) -> Camera:
         """Return the lens in one frame."""
-        return Camera(self.intrinsics[frame], self.image_size, self.distortion)
+        return Camera(self.intrinsics[frame], self.image_size, self.distortion, self.lens_model)
 
     def points_camera(self) -> np.ndarray:
         """Return the (R, J, 3) positions in the camera's axes of each row's frame."""

@@ -1,32 +1,62 @@
-"""Writing files whole or not at all, and reading npz archives without running their code."""
+"""Writing files whole or not at all, and naming the file in a complaint."""
 
-import json
+import os
+import sys
+import time
 import uuid
-import zipfile
-import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import IO
 
 from monomocap.core.errors import InputError
 
-FORMAT_VERSION = 1
+if sys.platform != "win32":
+    import fcntl
+
+SCRATCH_PREFIX = ".monomocap-partial-"
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
-    """Yield a scratch path, with the same suffix, that takes the place of `path` once the block succeeds."""
+    """Yield an empty scratch file, with the same suffix, that takes the place of `path` once the block succeeds."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    _remove_abandoned(path.parent, int(time.monotonic()))
+    scratch = path.with_name(f"{SCRATCH_PREFIX}{uuid.uuid4().hex}{path.suffix}")
     try:
-        yield scratch
-        scratch.replace(path)
+        with scratch.open("xb") as held:
+            with suppress(OSError):  # Some network file systems have no locks.
+                _lock(held)
+            yield scratch
+            # Some file systems find that the disk is full only now.
+            os.fsync(held.fileno())
+            if sys.platform == "win32":
+                held.close()
+            scratch.replace(path)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(scratch)):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _lock(file: IO[bytes]) -> None:
+    """Mark a file as in use until it is closed or the process dies. Windows removes no open file anyway."""
+    if sys.platform != "win32":
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@lru_cache
+def _remove_abandoned(folder: Path, second: int) -> None:
+    """Remove what killed processes left. The cache lists a folder once a second, not once for each of its files."""
+    for scratch in folder.glob(f"{SCRATCH_PREFIX}*"):
+        with suppress(OSError):
+            with scratch.open("r+b") as file:
+                _lock(file)
+            scratch.unlink()
 
 
 def check_file(path: Path) -> None:
@@ -46,38 +76,3 @@ def blaming(path: str | Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    """Read every member of an npz archive."""
-    check_file(path)
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            return {name: np.asarray(archive[name]) for name in archive.files}
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise InputError(f"{path}: not an npz archive, or cut short ({error})") from error
-    except ValueError as error:
-        raise InputError(f"{path}: holds pickled objects or damaged arrays, which are not opened") from error
-
-
-def read_record(path: Path, required: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, Any]:
-    """Read the named members of one of our own archives, with its `metadata` parsed."""
-    arrays = read_arrays(path)
-    version = arrays.get("format_version", np.array(FORMAT_VERSION)).tolist()
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path}: format version {version} is unknown to this monomocap; upgrade it")
-    if missing := [name for name in required if name not in arrays]:
-        raise InputError(f"{path}: lacks the arrays {', '.join(missing)}")
-    record: dict[str, Any] = {name: arrays[name] for name in required + optional if name in arrays}
-    try:
-        return record | {"metadata": dict(json.loads(str(arrays.get("metadata", "{}"))))}
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{path}: metadata is not a JSON object") from error
-
-
-def write_record(path: str | Path, record: Mapping[str, Any]) -> None:
-    """Write the members that are not None as one of our own archives."""
-    arrays = {name: value for name, value in record.items() if value is not None}
-    arrays |= {"metadata": json.dumps(record["metadata"]), "format_version": FORMAT_VERSION}
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from monomocap.core.archives import read_record, write_record
 from monomocap.core.camera import checked_image_size
 from monomocap.core.errors import InputError
-from monomocap.core.files import blaming, read_record, write_record
+from monomocap.core.files import blaming
 from monomocap.core.rows import check_rows, checked, checked_names, checked_timestamps, frame_rate
 
 _REQUIRED = ("keypoints", "frame", "timestamps", "joint_names", "image_size")

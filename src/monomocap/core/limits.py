@@ -1,5 +1,7 @@
 """The largest inputs that are taken. Each is well above real use, and is checked before the work that it bounds."""
 
+from typing import Any
+
 from monomocap.core.errors import InputError
 
 # Twice the side of an 8K frame, and four times the pixels of a 60-megapixel photograph.
@@ -15,6 +17,8 @@ FRAMES = 5_200_000
 NESTING = 32
 # An hour of fifty people takes 3 GB.
 UNPACKED_BYTES = 4 * 2**30
+# An archive's metadata or joint names, or a calibration file. Panoptic's, of 521 cameras, has a quarter of a megabyte.
+DESCRIPTION_BYTES = 8 * 2**20
 
 
 def check_limit(count: int, limit: int, what: str) -> None:
@@ -26,3 +30,15 @@ def check_limit(count: int, limit: int, what: str) -> None:
     """
     if count > limit:
         raise InputError(f"has {count:,} {what}, and the limit is {limit:,}")
+
+
+def check_nesting(parsed: Any) -> None:
+    """Refuse lists and dictionaries that lie too deep inside each other."""
+    level = [parsed]
+    for _ in range(NESTING):
+        children = (
+            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
+        )
+        level = [child for some in children for child in some if isinstance(child, dict | list)]
+    if level:
+        raise InputError(f"is nested deeper than the limit of {NESTING} levels")

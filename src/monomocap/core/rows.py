@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from monomocap.core import limits
 from monomocap.core.errors import InputError
+from monomocap.core.limits import check_limit
 from monomocap.core.skeleton import Skeleton
 
 
@@ -17,28 +19,34 @@ def checked(name: str, values: Any, dtype: type, shape: tuple[int | None, ...]) 
         raise InputError(f"{name} has the shape {array.shape}, not ({wanted})")
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold numbers")
-    if np.issubdtype(dtype, np.integer) and not (np.isfinite(array) & (array == np.round(array * 1))).all():
+    with np.errstate(over="ignore", invalid="ignore"):
+        converted: np.ndarray = array.astype(dtype, copy=False)
+    if np.issubdtype(dtype, np.integer) and converted is not array and (converted != array).any():
         raise InputError(f"{name} must hold whole numbers")
-    return array.astype(dtype, copy=False)
+    return converted
 
 
 def checked_names(names: Any) -> tuple[str, ...]:
     """Return joint names as a tuple of distinct strings."""
+    check_limit(np.size(names), limits.JOINTS, "joints")
     return Skeleton(tuple(np.asarray(names).astype(str).ravel().tolist())).names
 
 
 def checked_timestamps(timestamps: Any) -> np.ndarray:
     """Return (T,) seconds that are finite and increase."""
     seconds = checked("timestamps", timestamps, np.float64, (None,))
+    check_limit(len(seconds), limits.FRAMES, "frames")
     if not np.isfinite(seconds).all() or (np.diff(seconds) <= 0).any():
         raise InputError("timestamps must be finite and increase from each frame to the next")
     return seconds
 
 
 def check_rows(frame: np.ndarray, person: np.ndarray | None, frames: int) -> None:
-    """Refuse rows outside the recording, and a person who is in one frame twice."""
+    """Refuse rows outside the recording, too many in a frame, and a person who is in one frame twice."""
     if (outside := (frame < 0) | (frame >= frames)).any():
         raise InputError(f"frame {frame[outside][0]} is outside the {frames} timestamps, which count from 0")
+    if len(frame) > limits.PEOPLE_PER_FRAME:
+        check_limit(int(np.bincount(frame - frame.min()).max()), limits.PEOPLE_PER_FRAME, "people in one frame")
     if person is not None:
         order = np.lexsort((frame, person))
         if (twice := order[1:][(np.diff(frame[order]) == 0) & (np.diff(person[order]) == 0)]).size:

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from monomocap.core import Camera, InputError
-from monomocap.core.files import blaming, read_record
+from monomocap.core.archives import read_record
+from monomocap.core.files import blaming
 from monomocap.core.rows import check_rows, checked, checked_names
 from monomocap.evaluation.recording import Recording
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from monomocap.core import Capture, InputError, Progress, silent
+from monomocap.core import InputError, Progress, silent
 from monomocap.core.files import blaming
 from monomocap.export.options import UNITS, Options
+
+if TYPE_CHECKING:
+    from monomocap.core import Capture
 
 
 class Format(NamedTuple):
@@ -43,7 +46,7 @@ def check_formats(formats: Iterable[str]) -> list[str]:
 
 
 def export(
-    capture: Capture,
+    capture: "Capture",
     formats: Iterable[str],
     folder: Path,
     *,

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from monomocap.core import BODY, Capture
-from monomocap.core.files import FORMAT_VERSION, replacing
+from monomocap.core.archives import FORMAT_VERSION
+from monomocap.core.files import replacing
 from monomocap.core.rows import groups
 from monomocap.export.measure import distances, measurements
 from monomocap.export.options import Options

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from monomocap.core.archives import read_arrays
 from monomocap.core.body import axes, length, unit
 from monomocap.core.errors import InputError
-from monomocap.core.files import read_arrays
 from monomocap.core.skeleton import LANDMARKS, SIDES
 from monomocap.training.motion.clips import Clip
 
