@@ -48,7 +48,7 @@ def solve(
     done = 0
     for shot, members in groups(keypoints.shot[keypoints.frame]):
         span = slice(*np.searchsorted(keypoints.shot, [shot, shot + 1]))
-        times, frame = _spaced(keypoints.timestamps[span]), keypoints.frame[members] - span.start
+        times, frame = spaced(keypoints.timestamps[span]), keypoints.frame[members] - span.start
         own = dict(groups(keypoints.person[members], frame))
         subjects = [
             Subject(lifted[members[at]], frame[at], times[frame[at]], heights.get(who)) for who, at in own.items()
@@ -60,7 +60,22 @@ def solve(
             stature_spread[at] = np.hypot(one.scale_spread, FAINT_SPREAD * (1 - subject.clarity))
         done += len(members)
         progress("Solving", done, rows)
+    return assemble(keypoints, path, lifted, positions, contact, stature, stature_spread, steady_to_world, eye)
 
+
+def assemble(
+    keypoints: Keypoints,
+    path: CameraPath,
+    lifted: Lifted,
+    positions: np.ndarray,
+    contact: np.ndarray,
+    stature: np.ndarray,
+    stature_spread: np.ndarray,
+    steady_to_world: np.ndarray,
+    eye: np.ndarray,
+) -> Capture:
+    """Add the uncertainties to (R, ...) placed rows, seen by a camera with (T, 3, 3) turns and (T, 3) centres."""
+    assert keypoints.person is not None
     distance = length(positions[:, BODY.index("pelvis")] - eye[keypoints.frame])
     scale_bound = np.hypot(lifted.distance_bound, SIGMAS_90 * np.hypot(stature_spread, path.focal_spread))
     joint_bound = lifted.joint_bound * stature[:, None]
@@ -83,7 +98,7 @@ def solve(
     )
 
 
-def _spaced(times: np.ndarray) -> np.ndarray:
+def spaced(times: np.ndarray) -> np.ndarray:
     """Push apart frames that all but coincide, as variable rates have them: speeds between them would be absurd."""
     shortest = max(1 / frame_rate(times) / 2, SHORTEST_INTERVAL_S)
     return np.cumsum(np.maximum(np.diff(times, prepend=times[0]), shortest))

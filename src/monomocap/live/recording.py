@@ -1,0 +1,57 @@
+"""Keeping a stream's tracked keypoints on disk, so that memory does not grow with them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import numpy as np
+
+from monomocap.core import InputError, Keypoints
+
+# An hour of five people at 30 frames a second, which is solved in under 2 GB. More starts another part.
+PART_ROWS = 650_000
+
+
+class Recording:
+    """Takes the tracked keypoints of one stretch of frames after another, and gives them back in long parts."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._rows = folder, 0
+        self._like: Keypoints | None = None
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._parts: list[IO[bytes]] = [TemporaryFile(dir=folder)]  # noqa: SIM115
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be written to ({error.strerror})") from error
+
+    def add(self, tracked: Keypoints) -> None:
+        """Keep some frames. Each has a row for person 0, so that empty ones are kept too."""
+        assert tracked.person is not None
+        self._like, frames = tracked, len(tracked.timestamps)
+        seen = tracked[np.isfinite(tracked.keypoints).any((1, 2))]
+        rows = np.zeros(frames + len(seen), _layout(tracked))
+        rows["seconds"] = np.append(tracked.timestamps, tracked.timestamps[seen.frame])
+        rows["person"][frames:], rows["keypoints"][frames:] = seen.person, seen.keypoints
+        if self._rows >= PART_ROWS:
+            self._parts.append(TemporaryFile(dir=self.folder))  # noqa: SIM115
+            self._rows = 0
+        self._parts[-1].write(rows.tobytes())
+        self._rows += len(rows)
+
+    def parts(self) -> Iterator[Keypoints]:
+        """Yield what was kept, once."""
+        for part in self._parts:
+            with part:
+                part.seek(0)
+                if self._like is not None and (data := part.read()):
+                    rows = np.frombuffer(data, _layout(self._like))
+                    timestamps, rows = rows["seconds"][rows["person"] == 0], rows[rows["person"] > 0]
+                    fields = {name: rows[name] for name in ("keypoints", "person")}
+                    frame, shot = np.searchsorted(timestamps, rows["seconds"]), np.zeros(len(timestamps))
+                    yield replace(self._like, timestamps=timestamps, frame=frame, shot=shot, **fields)
+
+
+def _layout(tracked: Keypoints) -> np.dtype:
+    return np.dtype([("seconds", "f8"), ("person", "i8"), ("keypoints", "f4", tracked.keypoints.shape[1:])])
