@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 
 from monomocap.core import BODY, InputError
 from monomocap.evaluation.datasets import DATASETS, find_dataset
-from monomocap.evaluation.datasets.pickled import read_pickled
 from monomocap.evaluation.detections import open_detections
+from monomocap.read.pickled import read_pickled
 
 
 def read(name, folder, training=False, cameras=()):

@@ -6,7 +6,7 @@ from figures import film, make_capture
 
 from monomocap.core import InputError, Skeleton
 from monomocap.read.keypoints import is_keypoint_source, read_keypoints
-from monomocap.read.layouts import LAYOUTS
+from monomocap.read.keypoints.layouts import LAYOUTS
 
 FILMED = film(make_capture(times=np.arange(12) / 30))
 GIVEN = {"fps": 30, "image_size": FILMED.image_size}

@@ -10,7 +10,7 @@ import numpy as np
 
 from monomocap.core import InputError, MonomocapError
 from monomocap.detect.downloads import cache_folder, offline_folder
-from monomocap.read.layouts import LAYOUTS
+from monomocap.read.keypoints.layouts import LAYOUTS
 
 # How each network's file name starts, and its key among rtmlib's addresses.
 _ADDRESS_KEYS = {"yolox": "det", "rtmpose": "pose"}

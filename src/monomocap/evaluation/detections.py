@@ -36,7 +36,7 @@ def _read(folder: Path, recording: Recording, skeleton: str | None) -> Keypoints
     if path.suffix == ".npz":
         return _on_frames_of(recording, read_keypoints(path), path)
     size = recording.camera.image_size
-    keypoints = read_keypoints(path, fps=recording.fps, image_size=size, skeleton=skeleton)
+    keypoints = read_keypoints(path, fps=recording.fps, image_size=size, skeleton=skeleton, stills=False)
     # A frame whose file is missing leaves a gap in the times.
     number = np.round(keypoints.timestamps * recording.fps).astype(int)
     timestamps = np.arange(number[-1] + 1) / recording.fps

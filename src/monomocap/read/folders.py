@@ -5,9 +5,14 @@ from collections.abc import Collection
 from pathlib import Path
 
 
+def text_parts(name: str) -> list[str | int]:
+    """Split a name into its words and numbers: `cam2_10.png` gives cam, 2, _, 10, .png."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name.lower()))]
+
+
 def name_parts(path: Path) -> list[str | int]:
-    """Split a file's name into its words and numbers: `cam2_10.png` gives cam, 2, _, 10, .png."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", path.name.lower()))]
+    """Split a file's name into its words and numbers."""
+    return text_parts(path.name)
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:

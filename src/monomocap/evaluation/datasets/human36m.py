@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from monomocap.core import Camera, InputError, Keypoints
-from monomocap.evaluation.datasets.pickled import read_pickled
 from monomocap.evaluation.files import find, parsing
 from monomocap.evaluation.recording import Recording
-from monomocap.read.layouts import LAYOUTS
+from monomocap.read.keypoints.layouts import LAYOUTS
+from monomocap.read.pickled import read_pickled
 
 TRAINING_SUBJECTS, TEST_SUBJECTS = ("S1", "S5", "S6", "S7", "S8"), ("S9", "S11")
 IMAGE_SIZES = {"54138969": (1000, 1002), "55011271": (1000, 1000), "58860488": (1000, 1000), "60457274": (1000, 1002)}
@@ -18,27 +18,9 @@ IMAGE_SIZES = {"54138969": (1000, 1002), "55011271": (1000, 1000), "58860488": (
 CAMERAS = tuple(range(len(IMAGE_SIZES)))
 FPS = 50
 
-_ARM, _LEG = ("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle")
-
-
-def _limb(side: str, parts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(f"{side}_{part}" for part in parts)
-
-
-JOINTS = (
-    *("pelvis", *_limb("right", _LEG), *_limb("left", _LEG)),
-    *("spine", "neck", "nose", "head_top", *_limb("left", _ARM), *_limb("right", _ARM)),
-)
-"""The owners call the neck the thorax, the nose the neck, and the head's top the head."""
+JOINTS = LAYOUTS["h36m17"]
 _AMONG_32 = [0, 1, 2, 3, 6, 7, 8, 12, 13, 14, 15, 17, 18, 19, 25, 26, 27]
-DETECTED_JOINTS = {
-    "h36m": JOINTS,
-    "coco": LAYOUTS["coco17"],
-    "mpii": (
-        *(*_limb("right", _LEG[::-1]), *_limb("left", _LEG), "pelvis", "neck", "upper_neck", "head_top"),
-        *(*_limb("right", _ARM[::-1]), *_limb("left", _ARM)),
-    ),
-}
+DETECTED_JOINTS = {"h36m": JOINTS, "coco": LAYOUTS["coco17"], "mpii": LAYOUTS["mpii16"]}
 """By the `layout_name` in a file of detections."""
 
 

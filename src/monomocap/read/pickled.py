@@ -5,6 +5,7 @@ the pickle's arguments and build nothing but arrays of plain numbers.
 """
 
 import pickle
+import pickletools
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from monomocap.core import InputError
+from monomocap.core.errors import InputError
+from monomocap.core.limits import check_limit
+
+# An array takes about 25 steps, and all of Human3.6M has 840 arrays.
+MOST_STEPS = 100_000
 
 
 class _Type:
@@ -63,11 +68,28 @@ class _Unpickler(pickle.Unpickler):
         return _STAND_INS[called]
 
 
-def read_pickled(path: Path, member: str) -> Any:
+def unpickled(archive: zipfile.ZipFile, member: str) -> Any:
     """Return the containers in one member of an npz archive. Pass each array in them through `numpy.asarray`."""
-    with zipfile.ZipFile(path) as archive:
-        if f"{member}.npy" not in archive.namelist():
-            raise InputError(f"lacks the array {member}")
-        with archive.open(f"{member}.npy") as file:
-            (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(file)
+    if f"{member}.npy" not in archive.namelist():
+        raise InputError(f"lacks the array {member}")
+    with archive.open(f"{member}.npy") as file:
+        (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(file)
+        start = file.tell()
+        try:
+            # The unpickler makes room for whatever length or index it is told, so these are first seen to be real.
+            for step, (code, argument, _) in enumerate(pickletools.genops(file)):
+                check_limit(max(step, argument if code.name.endswith("PUT") else 0), MOST_STEPS, "steps in its pickle")
+            file.seek(start)
             return _Unpickler(file).load().value
+        except InputError:
+            raise
+        except (pickle.UnpicklingError, ValueError, TypeError, AttributeError, LookupError, OverflowError) as error:
+            raise InputError(
+                f"its array {member} is not a pickle of plain containers and arrays, or is damaged"
+            ) from error
+
+
+def read_pickled(path: Path, member: str) -> Any:
+    """Open an archive for one of its pickled members."""
+    with zipfile.ZipFile(path) as archive:
+        return unpickled(archive, member)
