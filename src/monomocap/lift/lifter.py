@@ -1,16 +1,18 @@
 """A trained network in an ONNX file, made to look the same whatever its joints and outputs."""
 
 import json
-import os
 from collections.abc import Collection
+from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 
 from monomocap.core.body import ADULT_STATURE_M, STANDING, complete, stature
 from monomocap.core.errors import InputError
 from monomocap.core.files import check_file
+from monomocap.core.inference import CPU, open_session
 from monomocap.core.skeleton import BODY, FOOT_POINTS, LANDMARKS, LIMB_JOINTS, Skeleton
 from monomocap.lift.filling import fill_missing
 
@@ -25,23 +27,18 @@ Arrays = dict[str, np.ndarray]
 
 
 class Lifter:
-    """Runs one of our ONNX files on the CPU."""
+    """Runs one of our ONNX files. A call uses one core, and calls from several threads run side by side."""
 
     def __init__(self, path: Path) -> None:
-        import onnxruntime  # slow to import, and exporting a saved capture does without it
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        # By default it starts a thread for every core of the machine, even those that this process may not use.
-        options.intra_op_num_threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
         try:
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+            self._session = open_session(path.read_bytes(), threads=1)
             self.notes = json.loads(self._session.get_modelmeta().custom_metadata_map[NOTES_KEY])
         except Exception as error:  # onnxruntime's errors share no narrower class
             raise InputError(f"{path}: not a lifter that `monomocap train` wrote") from error
         self.window: int = self.notes["window"]
         self.needs_every_joint: bool = self.notes["needs_every_joint"]
+        # DirectML allows one run at a time.
+        self._turn = nullcontext() if self._session.get_providers() == [CPU] else Lock()
 
     def __call__(self, rays: np.ndarray, times: np.ndarray, focal: np.ndarray) -> Arrays:
         """Lift (B, N, T, K, 3) `LANDMARKS` rays, and their mirror image, and average the two.
@@ -50,7 +47,11 @@ class Lifter:
         focal length over half the image's longer side. Returns (B, N, T, ...) arrays named as `Lifted` names them.
         """
         rays = fill_missing(rays) if self.needs_every_joint else rays
-        plain, mirror = (self._run(view, times, focal) for view in (rays, rays[..., LANDMARKS.mirror, :] * _FLIP))
+        views = np.concatenate([rays, rays[..., LANDMARKS.mirror, :] * _FLIP])
+        out = self._run(views, np.concatenate([times, times]), np.concatenate([focal, focal]))
+        plain, mirror = (
+            {name: values[half] for name, values in out.items()} for half in np.s_[: len(rays), len(rays) :]
+        )
         mirror["shape"] = mirror["shape"][..., BODY.mirror, :] * _FLIP
         mirror["joint_bound"] = mirror["joint_bound"][..., BODY.mirror]
         if "up" in mirror:
@@ -63,7 +64,8 @@ class Lifter:
         given = {"rays": rays[..., LANDMARKS.indices(self.notes["input_joints"]), :], "times": times, "focal": focal}
         feed = {node.name: np.ascontiguousarray(given[node.name], np.float32) for node in self._session.get_inputs()}
         names = [node.name for node in self._session.get_outputs()]
-        out = dict(zip(names, self._session.run(None, feed), strict=True))
+        with self._turn:
+            out = dict(zip(names, self._session.run(None, feed), strict=True))
         points, table = out.pop("points"), self.notes["joint_bound_m"]
         if not table.keys() >= set(BODY.names):
             points = _whole_body(LANDMARKS.gather(points, self.notes["output_joints"]), table.keys())

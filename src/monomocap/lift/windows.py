@@ -1,139 +1,135 @@
 """Running a lifter over a recording of any length, rate and crowd, in windows that fade into each other."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from monomocap.core import BODY, CameraPath, Keypoints, Progress, silent
 from monomocap.core.body import unit
-from monomocap.core.rows import frame_rate, groups
-from monomocap.core.skeleton import LANDMARKS
+from monomocap.core.junk import shows_body
+from monomocap.core.parallel import chunks, in_parallel
+from monomocap.core.rows import groups
+from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS
 from monomocap.lift.lifted import Lifted
-from monomocap.lift.lifter import Arrays, Lifter
+from monomocap.lift.lifter import Lifter
+from monomocap.lift.plan import Window, blend, plan
 
-# Networks are trained around this rate; faster footage is dealt into interleaved windows of about it.
-TRAINED_FPS = 30
-# Frames farther apart than this tell nothing of each other, so each is lifted alone.
-SLOWEST_FPS = 5
-# A crowd is lifted in groups of neighbours, which keeps the cost of attention linear.
-LARGEST_GROUP = 5
-# Enough person-frames at once to keep the processor busy, and few enough to stay in its cache.
-BATCH_PERSON_FRAMES = 1500
 # A window is seen through the camera of its middle frame; rays more than 84 degrees off that axis are left out.
 LEAST_FORWARD = 0.1
-
-
-@dataclass(frozen=True)
-class _Window:
-    frames: np.ndarray
-    """(T,)"""
-    rows: np.ndarray
-    """(N, T) the row of each person in each frame, or -1."""
+# A joint is there in a step if it is in about half of the frames that make the step.
+LEAST_SHARE = 0.4
+# What a lifter may say of each person and step. They are faded as the columns of one table.
+_SHAPES = {
+    "shape": (len(BODY), 3),
+    "joint_bound": (len(BODY),),
+    "stature": (),
+    "distance_bound": (),
+    "up": (3,),
+    "contact": (len(FOOT_POINTS),),
+}
+_ENDS = np.cumsum([np.prod(shape, dtype=int) for shape in _SHAPES.values()])
 
 
 def liftable(keypoints: Keypoints) -> Keypoints:
-    """Drop whoever never shows two known joints apart, without which there is no telling how far away they are."""
-    pixels = LANDMARKS.gather(keypoints.keypoints, keypoints.joint_names)[..., :2]
-    sized = (np.fmax.reduce(pixels, 1) > np.fmin.reduce(pixels, 1)).any(1)
+    """Drop whoever never shows a body, without which there is no telling how far away they are."""
     appearance = keypoints.appearances()
-    return keypoints[np.isin(appearance, appearance[sized])]
+    kept = np.isin(appearance, appearance[shows_body(keypoints)])
+    return keypoints if kept.all() else keypoints[kept]
 
 
 def lift(keypoints: Keypoints, path: CameraPath, lifter: Lifter, progress: Progress = silent) -> Lifted:
     """Lift every row of tracked, `liftable` keypoints."""
-    points = LANDMARKS.gather(keypoints.keypoints, keypoints.joint_names)
-    rays = np.nan_to_num(path.rays(points[..., :2], keypoints.frame)).astype(np.float32)
-    score = np.nan_to_num(points[..., 2]).clip(0, 1)
-    totals: Arrays = {
-        "shape": np.zeros((len(rays), len(BODY), 3), np.float32),
-        "joint_bound": np.zeros((len(rays), len(BODY)), np.float32),
-    } | {name: np.zeros(len(rays), np.float32) for name in ("stature", "distance_bound")}
-    weights = np.zeros(len(rays), np.float32)
-    batches = _batches(_windows(keypoints, rays, lifter.window))
-    for done, batch in enumerate(batches, 1):
-        frames, rows = np.stack([window.frames for window in batch]), np.stack([window.rows for window in batch])
-        out, weight = _lift_batch(
-            lifter, path, keypoints.timestamps, rays[rows], score[rows] * (rows >= 0)[..., None], frames
-        )
-        for window, use in enumerate((rows >= 0) & (weight > 0)):
-            weights[rows[window][use]] += weight[window][use]
-            for name, values in out.items():
-                if name not in totals:
-                    totals[name] = np.zeros((len(rays), *values.shape[3:]), np.float32)
-                totals[name][rows[window][use]] += (values[window][use].T * weight[window][use]).T
-        progress("Lifting", done, len(batches))
-    means = {name: (total.T / np.maximum(weights, 1e-12)).T for name, total in totals.items()}
-    _bridge(means, weights > 0, keypoints)
+    rays, score = _rays(keypoints, path)
+    heading, shown = rays[..., 0].sum(1), score.any(1)
+    # The last column adds up the weights.
+    totals, said = np.zeros((len(rays), _ENDS[-1] + 1), np.float32), set(_SHAPES)
+
+    def add(rows: np.ndarray, length: int) -> None:
+        batches = plan(keypoints, rows, heading, shown, length)
+        for done, (names, parts) in enumerate(in_parallel(partial(_lift_batch, lifter, path, rays, score), batches), 1):
+            said.intersection_update(names)
+            for at, values in parts:
+                totals[at] += values
+            progress("Lifting", done, len(batches))
+
+    add(np.arange(len(rays)), lifter.window)
+    if not totals[:, -1].all():
+        # Whoever was glimpsed only between steps is lifted frame by frame.
+        appearance = keypoints.appearances()
+        add(np.flatnonzero(~np.isin(appearance, appearance[totals[:, -1] > 0])), 1)
+    known = totals[:, -1] > 0
+    totals /= np.maximum(totals[:, -1:], 1e-12)
+    _bridge(totals, known, keypoints)
+    means = {name: values for name, values in _columns(totals).items() if name in said or name not in ("up", "contact")}
+    if "up" in means:
+        means["up"] = unit(means["up"])
     return Lifted(rays[:, : len(BODY)], score[:, : len(BODY)], **means)
 
 
+def _rays(keypoints: Keypoints, path: CameraPath) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (R, K, 3) steady directions of `LANDMARKS` and their (R, K) scores, both 0 for an absent joint."""
+    rays = np.empty((len(keypoints), len(LANDMARKS), 3), np.float32)
+    score = np.empty(rays.shape[:2], np.float32)
+    for rows in chunks(len(keypoints)):
+        points = LANDMARKS.gather(keypoints.keypoints[rows], keypoints.joint_names)
+        rays[rows] = path.rays(points[..., :2], keypoints.frame[rows])
+        score[rows] = np.fmax(points[..., 2], 0).clip(0, 1)
+        rays[rows][np.isnan(rays[rows])] = 0
+    return rays, score
+
+
+def _columns(table: np.ndarray) -> dict[str, np.ndarray]:
+    """Return views of the parts of a (..., C) table, by name."""
+    parts = zip(_SHAPES.items(), np.split(table, _ENDS, -1), strict=False)
+    return {name: values.reshape(*table.shape[:-1], *shape) for (name, shape), values in parts}
+
+
 def _lift_batch(
-    lifter: Lifter, path: CameraPath, timestamps: np.ndarray, rays: np.ndarray, score: np.ndarray, frames: np.ndarray
-) -> tuple[Arrays, np.ndarray]:
-    """Lift (B, N, T, K, 3) steady rays of (B, T) frames. Returns steady results and their (B, N, T) weights."""
-    middle = frames[:, frames.shape[1] // 2]
+    lifter: Lifter, path: CameraPath, rays: np.ndarray, score: np.ndarray, batch: list[Window]
+) -> tuple[set[str], list[tuple[np.ndarray, np.ndarray]]]:
+    """Return the names of what the lifter said, and for each window its rows and their weighted, steady results."""
+    middle = [window.middle_frame for window in batch]
     to_camera = path.steady_to_camera[middle].astype(np.float32)
-
-    def turned(vectors: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-        return (vectors.reshape(len(frames), -1, 3) @ rotation).reshape(vectors.shape)
-
-    rays = turned(rays, to_camera.swapaxes(1, 2))
-    seen = (score > 0) & (rays[..., 2] > LEAST_FORWARD)
-    given = np.concatenate([rays[..., :2] / np.maximum(rays[..., 2:], LEAST_FORWARD), score[..., None]], -1)
+    given = np.stack([_given(window, rays, score, turn) for window, turn in zip(batch, to_camera, strict=True)])
+    steps = np.arange(given.shape[2], dtype=np.float32)
     focal = path.zoom[middle] * path.camera.focal_px / (max(path.camera.image_size) / 2)
-    out = lifter(given * seen[..., None], timestamps[frames] - timestamps[frames[:, :1]], focal)
-    out |= {name: turned(out[name], to_camera) for name in ("shape", "up") if name in out}
-    shown = seen.any(-1) if lifter.needs_every_joint else (seen.sum((-2, -1)) > 0)[..., None]
-    taper = np.sin(np.pi * (np.arange(frames.shape[1], dtype=np.float32) + 0.5) / frames.shape[1]) ** 2
-    return out, taper * shown
+    out = lifter(given, np.outer([window.step_s for window in batch], steps), focal)
+    table = np.ones((*given.shape[:3], _ENDS[-1] + 1), np.float32)
+    for name, column in _columns(table).items():
+        if name in out:
+            column[:] = out[name] if name not in ("shape", "up") else _turned(out[name], to_camera)
+    shown = given[..., 2].any(-1)
+    shown = shown if lifter.needs_every_joint else shown.any(-1, keepdims=True)
+    table *= (shown * np.sin(np.pi * (steps + 0.5) / len(steps)) ** 2)[..., None]
+    parts = []
+    for window, values in zip(batch, table, strict=True):
+        wanted = (window.rows >= 0) & (window.frame_steps >= 0) & (window.frame_steps <= steps[-1])
+        parts.append((window.rows[wanted], blend(values, window.frame_steps.clip(0, steps[-1]))[wanted]))
+    return set(out), parts
 
 
-def _windows(keypoints: Keypoints, rays: np.ndarray, length: int) -> Iterator[_Window]:
-    assert keypoints.person is not None
-    heading = rays.sum(1)[:, 0]
-    for shot, rows in groups(keypoints.shot[keypoints.frame], keypoints.frame):
-        first, stop = np.searchsorted(keypoints.shot, [shot, shot + 1])
-        fps = frame_rate(keypoints.timestamps[first:stop])
-        stride = max(1, round(fps / TRAINED_FPS))
-        for phase, phase_rows in groups((keypoints.frame[rows] - first) % stride):
-            frames, members = np.arange(first + phase, stop, stride), rows[phase_rows]
-            slots = (keypoints.frame[members] - frames[0]) // stride
-            size = min(length if fps >= SLOWEST_FPS else 1, len(frames))
-            count = int(np.ceil((len(frames) - size) / max(size // 2, 1))) + 1
-            starts = np.linspace(0, len(frames) - size, count).round().astype(int)
-            for start, low, high in zip(starts, *np.searchsorted(slots, [starts, starts + size]), strict=True):
-                if low < high:
-                    people, column = np.unique(keypoints.person[members[low:high]], return_inverse=True)
-                    table = np.full((len(people), size), -1)
-                    table[column, slots[low:high] - start] = members[low:high]
-                    # By place, not by number, so that the order of people changes nothing.
-                    order = np.argsort(np.bincount(column, heading[members[low:high]]) / np.bincount(column))
-                    for group in np.array_split(order, -(-len(people) // LARGEST_GROUP)):
-                        yield _Window(frames[start : start + size], table[group])
+def _turned(vectors: np.ndarray, rotations: np.ndarray) -> np.ndarray:
+    return (vectors.reshape(len(rotations), -1, 3) @ rotations).reshape(vectors.shape)
 
 
-def _batches(windows: Iterator[_Window]) -> list[list[_Window]]:
-    by_shape = defaultdict(list)
-    for window in windows:
-        by_shape[window.rows.shape].append(window)
-    batches = []
-    for (people, frames), alike in by_shape.items():
-        size = max(1, BATCH_PERSON_FRAMES // (people * frames))
-        batches += [alike[start : start + size] for start in range(0, len(alike), size)]
-    return batches
+def _given(window: Window, rays: np.ndarray, score: np.ndarray, to_camera: np.ndarray) -> np.ndarray:
+    """Return a window's (N, T, K, 3) input: x and y on the plane z = 1 and a score, or all 0."""
+    rows = window.rows[:, window.sources]
+    turned, score = rays[rows] @ to_camera.T, score[rows]
+    seen = (score > 0) & (turned[..., 2] > LEAST_FORWARD) & (rows >= 0)[..., None]
+    forward = np.maximum(turned[..., 2], LEAST_FORWARD)
+    found = np.stack([turned[..., 0] / forward * seen, turned[..., 1] / forward * seen, score * seen, seen], -1)
+    sums = sum(blend(found, np.maximum(at, 0)) * (at >= 0)[:, None, None] for at in window.samples)
+    share = sums[..., 3:]
+    return sums[..., :3] * ((share >= len(window.samples) * LEAST_SHARE) / np.maximum(share, 1e-6))
 
 
-def _bridge(means: Arrays, known: np.ndarray, keypoints: Keypoints) -> None:
-    """Interpolate, in place, the rows that no window could lift."""
+def _bridge(means: np.ndarray, known: np.ndarray, keypoints: Keypoints) -> None:
+    """Interpolate, in place, the rows of (R, C) means that no window could lift."""
     if not known.all():
+        time_s = keypoints.timestamps[keypoints.frame]
         for _, rows in groups(keypoints.appearances(), keypoints.frame):
             holes, anchors = rows[~known[rows]], rows[known[rows]]
             if len(holes) and len(anchors):
-                at = np.interp(keypoints.frame[holes], keypoints.frame[anchors], np.arange(len(anchors)))
-                before, after = anchors[np.floor(at).astype(int)], anchors[np.ceil(at).astype(int)]
-                for values in means.values():
-                    values[holes] = values[before] + ((values[after] - values[before]).T * (at % 1)).T
-    if "up" in means:
-        means["up"] = unit(means["up"])
+                at = np.interp(time_s[holes], time_s[anchors], np.arange(len(anchors)))
+                means[holes] = blend(means[anchors][None], at)[0]

@@ -11,7 +11,7 @@ from monomocap.core.rows import groups
 from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS, LIMB_JOINTS
 from monomocap.evaluation.matching import Rule, match
 from monomocap.evaluation.recording import Recording
-from monomocap.lift.windows import TRAINED_FPS
+from monomocap.lift.plan import TRAINED_FPS
 from monomocap.training.motion.placing import floor_level
 from monomocap.training.scenes.batch import Scenes
 from monomocap.training.scenes.ground import find_up, ground_axes, whole_bodies
