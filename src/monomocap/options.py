@@ -67,14 +67,14 @@ class Solving:
         if self.top is not None and self.top < 1:
             raise InputError(f"the number of people to keep must be 1 or more, not {self.top}")
 
-    def lens(self, image_size: tuple[int, int]) -> Camera | None:
-        """Return the calibration, if there is one, for images of this size."""
+    def lens(self, image_size: tuple[int, int], source: str | Path | None = None) -> Camera | None:
+        """Return the calibration, if there is one, for images of this size. The source's name may say which camera."""
         if self.camera is None:
             return None
         return (
             fit_camera(self.camera, image_size)
             if isinstance(self.camera, Camera)
-            else read_camera(self.camera, image_size)
+            else read_camera(self.camera, image_size, self.camera_name, Path(source).name if source else None)
         )
 
     def describe(self) -> dict[str, Any]:

@@ -68,7 +68,8 @@ def observe(source: str | Path | Keypoints, reading: Reading | None = None, prog
         footage = open_footage(
             source, fps=reading.fps, start=reading.start, end=reading.end, stills=bool(reading.stills)
         )
-        keypoints = detect(footage, reading.detector, weights=reading.detector_weights, progress=progress)
+        weights, every_frame = reading.detector_weights, reading.every_frame
+        keypoints = detect(footage, reading.detector, weights=weights, every_frame=every_frame, progress=progress)
     tracked = liftable(track(keypoints, progress)).renumbered()
     # Keypoints that we saved earlier still know their video.
     origin = {"source": path and str(path.resolve())} | keypoints.metadata | {"reading": reading.describe()}
@@ -80,7 +81,7 @@ def reconstruct(tracked: Keypoints, solving: Solving | None = None, progress: Pr
     solving = solving or Solving()
     tracked = liftable(tracked)
     chosen = _chosen(tracked, solving)
-    path = find_camera_path(tracked, solving.lens(tracked.image_size), solving.fov)
+    path = find_camera_path(tracked, solving.lens(tracked.image_size, tracked.metadata.get("source")), solving.fov)
     lifted = lift(tracked, path, open_lifter(solving.model), progress)
     capture = solve(tracked, path, lifted, solving.camera_height, solving.heights, progress)
     metadata = {
@@ -99,7 +100,7 @@ def check_ahead(source: str | Path | Keypoints, solving: Solving) -> None:
     """Refuse a wrong model or calibration now, not after a long video has been searched."""
     open_lifter(solving.model)
     if solving.camera is not None and not isinstance(source, Keypoints) and not is_keypoint_source(source):
-        solving.lens(open_footage(source, stills=True, end=1e-3).image_size)
+        solving.lens(open_footage(source, stills=True, end=1e-3).image_size, Path(source).resolve())
 
 
 def _chosen(tracked: Keypoints, solving: Solving) -> np.ndarray:

@@ -1,12 +1,16 @@
+import json
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from calibration_files import FISHEYE
 from figures import film, make_capture, two_walkers
 
 import monomocap
 from monomocap.core import Capture, InputError, Keypoints
-from monomocap.core.files import replacing
 
 
 def assert_same(first, second):
@@ -39,7 +43,7 @@ def test_both_files_round_trip_without_pickles(tmp_path, people):
     "changes, cause",
     [
         ({"frame": None}, "lacks the arrays frame"),
-        ({"format_version": 2}, "version 2"),
+        ({"format_version": 2}, "version 2 is newer"),
         ({"timestamps": np.zeros(60)}, "increase"),
         ({"timestamps": np.arange(5.0)}, "shape|outside"),
         ({"person": np.ones(120)}, "twice"),
@@ -77,12 +81,29 @@ def test_people_are_renumbered_in_order_of_appearance_and_anew_after_a_cut():
     assert (renumbered.frame.tolist(), renumbered.person.tolist()) == ([0, 1, 1, 2], [1, 1, 2, 3])
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    (tmp_path / "a").write_text("old")
-    with pytest.raises(ZeroDivisionError), replacing(tmp_path / "a") as scratch:
-        scratch.write_text("half")
-        raise ZeroDivisionError
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+def test_a_capture_keeps_its_fisheye(tmp_path):
+    replace(make_capture(), distortion=FISHEYE.distortion, metadata={"lens": {"model": "fisheye"}}).save(tmp_path / "a")
+    assert Capture.load(tmp_path / "a").camera().model == "fisheye"
+
+
+@pytest.mark.parametrize(("name", "load"), [("capture.npz", Capture.load), ("keypoints.npz", Keypoints.load)])
+def test_files_of_the_first_release_open_whole(name, load):
+    path = Path(__file__).with_name("version_1") / name
+    record = load(path)
+    with np.load(path) as stored:
+        assert set(stored) - {"format_version"} <= set(vars(record))
+        for field in set(stored) - {"format_version", "metadata"}:
+            np.testing.assert_array_equal(getattr(record, field), stored[field], err_msg=field)
+        assert record.metadata == json.loads(str(stored["metadata"])) != {}
+    assert len(record) == 24
+
+
+def test_opening_a_capture_imports_neither_opencv_nor_scipy():
+    path = Path(__file__).with_name("version_1") / "capture.npz"
+    code = (
+        f"import sys, monomocap; monomocap.load({str(path)!r}).camera(); print({{'cv2', 'scipy'}} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import sys
 import tokenize
 import zipfile
 import zlib
@@ -81,6 +82,9 @@ def read_record(path: Path, required: tuple[str, ...], optional: tuple[str, ...]
     """Read the named members of one of our own archives, with its `metadata` parsed."""
     with open_archive(path) as archive:
         members = _members(archive)
+        for name, (axis, limit, what) in LIMITED_AXES.items():
+            if name in members and axis < len(members[name].shape):
+                check_limit(members[name].shape[axis], limit, what)
         present = [name for name in DESCRIPTIONS if name in members]
         for name in present:
             check_limit(members[name].bytes, limits.DESCRIPTION_BYTES, f"bytes of {name}")
@@ -91,9 +95,6 @@ def read_record(path: Path, required: tuple[str, ...], optional: tuple[str, ...]
         metadata = _parsed(str(described.get("metadata", "{}")))
         if "image_size" in described:
             checked_image_size(described["image_size"])
-        for name, (axis, limit, what) in LIMITED_AXES.items():
-            if name in members and axis < len(members[name].shape):
-                check_limit(members[name].shape[axis], limit, what)
         if "frame" in required:
             _check_crowd(archive, members["frame"])
         record = {name: _read(archive, members[name]) for name in required + optional if name in members}
@@ -126,7 +127,11 @@ def _members(archive: zipfile.ZipFile) -> dict[str, Member]:
 
 def _read(archive: zipfile.ZipFile, member: Member) -> np.ndarray:
     with archive.open(member.entry) as file:
-        return np.lib.format.read_array(file, allow_pickle=False)
+        array = np.lib.format.read_array(file, allow_pickle=False)
+    # NumPy would make strings of any numbers, on which Python itself then fails.
+    if array.dtype.kind == "U" and (np.frombuffer(array.tobytes(), array.dtype.str[0] + "u4") > sys.maxunicode).any():
+        raise InputError(f"{member.entry.filename[:40]!r} holds damaged text")
+    return array
 
 
 def _check_version(stated: np.ndarray) -> None:

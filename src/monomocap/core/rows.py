@@ -29,7 +29,10 @@ def checked(name: str, values: Any, dtype: type, shape: tuple[int | None, ...]) 
 def checked_names(names: Any) -> tuple[str, ...]:
     """Return joint names as a tuple of distinct strings."""
     check_limit(np.size(names), limits.JOINTS, "joints")
-    return Skeleton(tuple(np.asarray(names).astype(str).ravel().tolist())).names
+    items = np.ravel(names).tolist()
+    return Skeleton(
+        tuple(item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in items)
+    ).names
 
 
 def checked_timestamps(timestamps: Any) -> np.ndarray:
