@@ -4,6 +4,7 @@ import sys
 import av
 import numpy as np
 import pytest
+from commands import contents
 from figures import film, make_capture, two_walkers
 
 import monomocap
@@ -16,7 +17,7 @@ BASE_INSTALL = """
 import sys
 class Absent:
     def find_spec(self, name, *_):
-        if name in ("torch", "accelerate", "onnx", "onnxscript", "matplotlib", "h5py"):
+        if name in ("torch", "accelerate", "onnx", "onnxscript", "matplotlib", "h5py", "distributed"):
             raise ModuleNotFoundError(name=name)
 sys.meta_path.insert(0, Absent())
 from monomocap.cli.main import main
@@ -111,29 +112,71 @@ def test_a_video_with_nobody_in_it_gives_an_empty_capture_and_says_so(cli, walke
     assert status == 0 and "nobody" in out and len(monomocap.load("out/clip/capture.npz").timestamps) == 30
 
 
-@pytest.mark.parametrize("kind", ["missing", "empty", "text", "truncated"])
-def test_a_bad_file_gets_one_line_and_the_others_are_still_run(cli, walkers, tmp_path, kind):
-    whole = (tmp_path / "clip.mp4").read_bytes()
-    if kind != "missing":
-        (tmp_path / "[red]bad.mp4").write_bytes({"empty": b"", "text": b"hello", "truncated": whole[:-300]}[kind])
-    status, out, err = cli("run [red]bad.mp4 clip.mp4")
-    assert status == 2 and err.count("\n") == 1 and "[red]bad.mp4: " in err and "2 people" in out
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["clip"]
+@pytest.mark.parametrize("content", [None, b"", b"hello"])
+def test_a_bad_file_gets_one_line_and_no_folder(cli, tmp_path, content):
+    if content is not None:
+        (tmp_path / "[red]bad.mp4").write_bytes(content)
+    status, _, err = cli("run [red]bad.mp4")
+    assert status == 2 and err.count("\n") == 1 and "[red]bad.mp4: " in err
+    assert not any((tmp_path / "out").iterdir())
+
+
+def test_a_batch_goes_on_past_a_bad_file_and_sums_up_in_a_table(cli, tmp_path):
+    name = "[bold]" + "long_" * 20
+    film(make_capture()).save(f"takes/{name}.npz")
+    (tmp_path / "takes/bad.mp4").write_text("hello")
+    for state in ("done", "up to date"):
+        status, out, err = cli("run takes")
+        assert status == 2 and err.count("\n") == 1 and "bad.mp4: " in err
+        assert f"takes/{name}.npz {state} 2 60 out/{name}" in [" ".join(line.split()) for line in out.splitlines()]
+        assert out.endswith("2 inputs: 1 done, 1 failed\n" if state == "done" else "1 failed, 1 up to date\n")
+
+
+def test_new_detections_outlast_a_fault_beside_the_earlier_results(cli, walkers, tmp_path):
+    cli("run clip.mp4 --end 0.5")
+    before = contents(tmp_path / "out/clip")
+    assert cli("run clip.mp4 --height 7=1.8")[0] == 2 and contents(tmp_path / "out/clip") == before
+    assert "in 30 frames" in cli("run clip.mp4")[1] and walkers.calls == 45
+
+
+def test_a_folder_of_version_0_1_is_reused_with_its_mended_identities(cli, walkers, tmp_path):
+    cli("run clip.mp4 --export bvh")
+    cli("mend out/clip --split 2@0.5 --export csv")
+    saved = monomocap.Keypoints.load("out/clip/keypoints.npz")
+    reading = dict.fromkeys(("detector_weights", "fps", "start", "end", "image_size", "skeleton"))
+    saved.metadata["reading"] = reading | {"detector": "blazepose", "stills": False}
+    saved.metadata["input"] = {name: saved.metadata["input"][name] for name in ("path", "stamp")}
+    saved.save("out/clip/keypoints.npz")
+    (tmp_path / "out/clip/.monomocap.json").unlink()
+    assert "3 people" in cli("run clip.mp4 --fov 50")[1] and walkers.calls == 30
+    assert (tmp_path / "out/clip/outdated-2/joints.csv").exists()
+
+
+def test_a_moved_video_keeps_its_folder_and_its_detections(cli, walkers, tmp_path):
+    cli("run clip.mp4")
+    (tmp_path / "moved").mkdir()
+    moved = (tmp_path / "clip.mp4").rename(tmp_path / "moved/clip.mp4")
+    cli("run moved/clip.mp4")
+    assert walkers.calls == 30 and monomocap.load("out/clip/capture.npz").metadata["source"] == str(moved)
+
+
+def test_what_the_export_command_wrote_is_put_away_with_its_capture(cli, walkers, tmp_path):
+    cli("run clip.mp4 --export bvh")
+    assert cli("export out/clip --to bvh,glb --units m")[0] == 0
+    assert "up to date" in cli("run clip.mp4")[1] and "up to date" not in cli("run clip.mp4 --export bvh")[1]
+    assert "outdated-1" in cli("run clip.mp4 --fov 50")[1]
+    assert (tmp_path / "out/clip/outdated-1/scene.glb").exists()
+
+
+def test_the_help_imports_no_numerical_library():
+    code = "import sys, monomocap.cli.main; print(*{'numpy', 'cv2', 'scipy', 'av', 'pandas'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
 
 
 @pytest.mark.parametrize("option", ["--height 1.8", "--export gif", "--camera none.yml", "--model none", "--fov 0"])
 def test_a_bad_option_is_refused_before_any_detection(cli, walkers, option):
     status, _, err = cli(f"run clip.mp4 {option}")
     assert (status, err.count("\n"), walkers.calls) == (2, 1, 0)
-
-
-def test_inputs_of_one_name_get_a_folder_each_and_no_input_is_overwritten(cli, tmp_path):
-    for folder in ("a", "out/keypoints"):
-        film(make_capture()).save(tmp_path / folder / "keypoints.npz")
-    before = (tmp_path / "out/keypoints/keypoints.npz").read_bytes()
-    assert cli("run a/keypoints.npz out/keypoints/keypoints.npz")[0] == 0
-    assert len(list(tmp_path.glob("out/*/capture.npz"))) == 2
-    assert (tmp_path / "out/keypoints/keypoints.npz").read_bytes() == before
 
 
 def test_a_saved_capture_is_exported(cli, tmp_path):
@@ -152,4 +195,4 @@ def test_a_run_needs_nothing_of_the_training_extra(tmp_path):
 
     assert call("run walk.npz --model potr3d").returncode == 0
     refused = call("train scene --data .")
-    assert refused.returncode == 1 and '".[train]"' in refused.stderr
+    assert refused.returncode == 1 and "extra 'train'" in refused.stderr and "pip install" in refused.stderr

@@ -1,5 +1,7 @@
 """`monomocap export`."""
 
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,8 +9,7 @@ from typer import Argument, Option
 
 from monomocap import export as exports
 from monomocap.cli import parsing, terminal
-from monomocap.cli.summary import list_files
-from monomocap.core import Capture, InputError
+from monomocap.core import InputError
 
 
 def export(
@@ -22,23 +23,23 @@ def export(
     video: Annotated[Path | None, Option(metavar="FILE", help="The source video, if it has moved.")] = None,
 ) -> None:
     """Write a saved capture in other formats, without running a model."""
-    path = capture / "capture.npz" if capture.is_dir() else capture
-    if not parsing.listed(to):
+    from monomocap.core import Capture
+    from monomocap.results.record import CAPTURE, holds_results
+    from monomocap.results.swap import add_exports, holding
+
+    path, formats = capture / CAPTURE if capture.is_dir() else capture, exports.check_formats(parsing.listed(to))
+    if not formats:
         raise InputError(f"--to needs a format: any of {', '.join(exports.FORMATS)}")
-    loaded = Capture.load(path)
-    if people is not None:
-        loaded = loaded.select(parsing.people("--people", people))
-    with terminal.progress_bars() as progress:
-        files = exports.export(
-            loaded,
-            parsing.listed(to),
-            out or path.parent,
-            fps=fps,
-            units=units,
-            in_place=in_place,
-            video=video,
-            progress=progress,
+    folder = out or path.parent
+    beside_results = path.resolve() == folder.resolve() / CAPTURE and holds_results(folder)
+    with holding(folder) if beside_results else nullcontext(), terminal.progress_bars() as progress:
+        loaded = Capture.load(path)
+        if people is not None:
+            loaded = loaded.select(parsing.people("--people", people))
+        write = partial(
+            exports.export, loaded, formats, fps=fps, units=units, in_place=in_place, video=video, progress=progress
         )
-    list_files(files)
+        files, notes = add_exports(folder, formats, write) if beside_results else (write(folder), [])
+    terminal.list_files(files, notes)
     if not len(loaded):
         terminal.out.print("The capture holds nobody.")

@@ -6,14 +6,14 @@ import typer
 
 from monomocap.cli.evaluate import evaluate
 from monomocap.cli.export import export
+from monomocap.cli.live import live
 from monomocap.cli.mend import mend
 from monomocap.cli.run import demo, run
 from monomocap.cli.synthesize import synthesize
-from monomocap.cli.terminal import complain
+from monomocap.cli.terminal import complain, exit_status
 from monomocap.cli.train import train
 from monomocap.core import MonomocapError
-
-TRAINING_PACKAGES = ("torch", "accelerate", "onnx", "onnxscript", "matplotlib", "h5py")
+from monomocap.core.extras import needing_extras
 
 app = typer.Typer(
     help="Single-camera motion capture: one video in, everyone's 3D skeleton in metres out.",
@@ -21,17 +21,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, run, export, mend, train, synthesize, evaluate):
+for command in (demo, run, live, export, mend, train, synthesize, evaluate):
     app.command()(command)
 
 
 def main() -> None:
     """Run a command. The exit status is 0 on success, 2 for bad input or options, and 1 otherwise."""
     try:
-        app(prog_name="monomocap")
+        with needing_extras():
+            app(prog_name="monomocap")
     except (MonomocapError, OSError) as error:
-        sys.exit(complain(error))
-    except ModuleNotFoundError as error:
-        if error.name not in TRAINING_PACKAGES:
-            raise
-        sys.exit(complain(MonomocapError(f'this needs {error.name}: in the clone, run pip install ".[train]"')))
+        complain(error)
+        sys.exit(exit_status(error))

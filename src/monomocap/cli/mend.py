@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from monomocap.cli import parsing, terminal
 from monomocap.cli.run import Exports
-from monomocap.cli.summary import summarise
-from monomocap.core import Capture, InputError, Keypoints
+from monomocap.core import InputError
 from monomocap.export import check_formats
+
+if TYPE_CHECKING:
+    from monomocap.core import Keypoints
 
 
 def mend(
@@ -21,31 +23,46 @@ def mend(
     export: Exports = "",
 ) -> None:
     """Correct identities and solve again, without detecting again. Splits come first, then swaps, then merges."""
-    from monomocap import results
+    from monomocap.cli.summary import summarise
+    from monomocap.core import Capture, Keypoints
     from monomocap.pipeline import reconstruct
-    from monomocap.track import edit, track
+    from monomocap.results.job import solving_of, write_results
+    from monomocap.results.record import CAPTURE, KEYPOINTS, Record, holds_results
+    from monomocap.results.swap import holding
+    from monomocap.track import track
 
     formats = check_formats(parsing.listed(export))
     if not (split or swap or merge):
         raise InputError("say what to mend, with --merge, --split or --swap")
-    tracked = Keypoints.load(folder / results.KEYPOINTS)
-    solving = results.solving_of(Capture.load(folder / results.CAPTURE))
+    if not holds_results(folder) and not (folder / KEYPOINTS).exists():
+        raise InputError(f"{folder}: not a folder of results")
+    with holding(folder), terminal.progress_bars() as progress:
+        tracked, became = _edited(Keypoints.load(folder / KEYPOINTS), split or [], swap or [], merge or [])
+        solving = solving_of(Capture.load(folder / CAPTURE))
+        heights = {became.get(person, person): metres for person, metres in solving.heights.items()}
+        people = solving.people and tuple(became.get(person, person) for person in solving.people)
+        tracked = track(tracked, progress)
+        capture = reconstruct(tracked, replace(solving, heights=heights, people=people), progress)
+        outcome = write_results(folder, tracked, capture, formats, progress, Record.of(folder).input)
+    summarise(outcome)
+
+
+def _edited(
+    tracked: "Keypoints", split: list[str], swap: list[str], merge: list[str]
+) -> tuple["Keypoints", dict[int, int]]:
+    """Return the corrected keypoints, and the new number of each person who was merged into another."""
+    from monomocap.track import edit
+
     became: dict[int, int] = {}
-    for text in split or []:
+    for text in split:
         tracked = edit.split(tracked, *parsing.split(text))
-    for text in swap or []:
+    for text in swap:
         tracked = edit.swap(tracked, *parsing.swap(text))
-    for text in merge or []:
+    for text in merge:
         keep, *others = parsing.people("--merge", text)
         if not others:
             raise InputError(f"--merge takes two or more people, such as 1,4, not {text!r}")
         for other in others:
             tracked = edit.merge(tracked, keep, other)
             became = {old: keep if new == other else new for old, new in became.items()} | {other: keep}
-    heights = {became.get(person, person): metres for person, metres in solving.heights.items()}
-    people = solving.people and tuple(became.get(person, person) for person in solving.people)
-    with terminal.progress_bars() as progress:
-        tracked = track(tracked, progress)
-        capture = reconstruct(tracked, replace(solving, heights=heights, people=people), progress)
-        files = results.write_results(folder, tracked, capture, formats, progress)
-    summarise(folder.name, capture, files)
+    return tracked, became

@@ -1,18 +1,13 @@
 """`monomocap run` and `monomocap demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from monomocap.cli import parsing, terminal
-from monomocap.cli.summary import summarise
-from monomocap.core import MonomocapError
-from monomocap.export import FORMATS, check_formats
-
-if TYPE_CHECKING:
-    from monomocap.options import Reading, Solving
+from monomocap.export import FORMATS
 
 Out = Annotated[Path, Option(metavar="DIR", help="Each input gets a folder in here.")]
 Exports = Annotated[str, Option("--export", metavar="FORMATS", help=f"Any of {', '.join(FORMATS)}, with commas.")]
@@ -23,10 +18,13 @@ def _option(panel: str, metavar: str | None, text: str, *names: str) -> object:
 
 
 _KNOWN, _INPUT, _PEOPLE, _MODELS = "What you know", "Reading the input", "Choosing people", "Models"
+_BATCH = "Many inputs"
 
 
 def run(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT", help="Videos, images, folders or keypoint files.")],
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT", help="Videos, images, keypoint files, or folders of them.")
+    ],
     out: Out = Path("out"),
     export: Exports = "",
     camera: Annotated[
@@ -58,23 +56,45 @@ def run(
     every_frame: Annotated[
         bool, _option(_MODELS, None, "Detect on every frame, not only as often as the motion needs.", "--every-frame")
     ] = False,
+    workers: Annotated[
+        int | None, _option(_BATCH, "N", "Local processes; by default, what the machine has room for.")
+    ] = None,
+    scheduler: Annotated[str | None, _option(_BATCH, "ADDRESS", "Run on this Dask cluster.")] = None,
 ) -> None:
     """Find everyone in each input and write their 3D skeletons, in metres on one floor."""
-    from monomocap.options import Reading, Solving
+    options: dict[str, Any] = {
+        "camera": camera,
+        "camera_name": camera_name,
+        "fov": fov,
+        "camera_height": camera_height,
+        "heights": parsing.heights(height or []),
+        "fps": fps,
+        "start": start,
+        "end": end,
+        "stills": stills,
+        "image_size": None if image_size is None else parsing.image_size(image_size),
+        "skeleton": skeleton,
+        "people": None if people is None else parsing.people("--people", people),
+        "top": top,
+        "model": model,
+        "detector": detector,
+        "detector_weights": detector_weights,
+        "every_frame": every_frame,
+        "workers": workers,
+        "scheduler": scheduler,
+    }
+    from monomocap.batch import run_batch
+    from monomocap.cli import summary
 
-    size = None if image_size is None else parsing.image_size(image_size)
-    chosen = None if people is None else parsing.people("--people", people)
-    reading = Reading(detector, detector_weights, fps, start, end, stills, size, skeleton, every_frame)
-    solving = Solving(camera, fov, camera_height, parsing.heights(height or []), model, chosen, top, camera_name)
-    formats = check_formats(parsing.listed(export))
-    status = 0
-    for source in inputs:
-        # One bad file does not cost the others their results.
-        try:
-            _run_one(source, out, reading, solving, formats)
-        except (MonomocapError, OSError) as error:
-            status = max(status, terminal.complain(error))
-    raise typer.Exit(status)
+    with terminal.progress_bars() as progress:
+        outcomes = run_batch(
+            inputs, out, export=parsing.listed(export), progress=progress, report=summary.announce, **options
+        )
+    if len(outcomes) > 1:
+        summary.tabulate(outcomes)
+    elif outcomes[0].error is None:
+        summary.summarise(outcomes[0])
+    raise typer.Exit(max(terminal.exit_status(outcome.error) for outcome in outcomes))
 
 
 def demo(out: Out = Path("out")) -> None:
@@ -82,19 +102,3 @@ def demo(out: Out = Path("out")) -> None:
     from monomocap.detect.downloads import fetch
 
     run([fetch("demo")], out)
-
-
-def _run_one(source: Path, out: Path, reading: "Reading", solving: "Solving", formats: list[str]) -> None:
-    from monomocap import results
-    from monomocap.pipeline import check_ahead, reconstruct
-
-    folder = results.folder_for(source, out)
-    check_ahead(source, solving)
-    tracked = results.saved_keypoints(source, folder, reading)
-    if tracked is not None:
-        terminal.out.print(f"Reusing the detections in {folder / results.KEYPOINTS}", style="dim")
-    with terminal.progress_bars() as progress:
-        tracked = results.fresh_keypoints(source, folder, reading, progress) if tracked is None else tracked
-        capture = reconstruct(tracked, solving, progress)
-        files = results.write_results(folder, tracked, capture, formats, progress)
-    summarise(source.name, capture, files)
