@@ -3,7 +3,6 @@
 import numpy as np
 
 from monomocap.core.body import SOLE_SHARE, length, unit
-from monomocap.core.rows import frame_rate
 from monomocap.core.skeleton import BODY, FOOT_POINTS, SIDES
 from monomocap.solve.smoothing import follow, smooth, stiffness
 
@@ -78,11 +77,10 @@ def _pin_foot(points: np.ndarray, contact: np.ndarray, times: np.ndarray, belt: 
     """Take the remaining slip out of one foot, in place, and bend the leg to suit."""
     hip, knee, ankle, *sole = BODY.indices(f"{side}_{part}" for part in ("hip", "knee", "ankle", "heel", "big_toe"))
     moved, planted = foot_steps(points[:, sole], contact[:, [FEET.index(joint) for joint in sole]])
-    fps = frame_rate(times)
+    fps = 1 / np.diff(times)
     planted = planted / (1 + (length(moved - belt) * fps / STEPPING_M_S) ** 4)
-    trust = np.broadcast_to(np.eye(3), (len(times), 3, 3))
     ease = stiffness(times, 1 / (2 * np.pi * RELEASE_S), order=1)
-    shift = follow(trust, np.zeros((len(times), 3)), ease, planted**2 * (HOLD_S * fps) ** 2, belt - moved)
+    shift = follow(None, np.zeros((len(times), 3)), ease, planted**2 * (HOLD_S * fps) ** 2, belt - moved)
     points[:, knee], reached = bend(points[:, hip], points[:, knee], points[:, ankle], points[:, ankle] + shift)
     points[:, [ankle, *sole]] += (reached - points[:, ankle])[:, None]
 
@@ -102,6 +100,5 @@ def bend(hip: np.ndarray, knee: np.ndarray, ankle: np.ndarray, target: np.ndarra
     out = knee - hip - old * np.einsum("tc,tc->t", knee - hip, old)[:, None]
     out = unit(out - new * np.einsum("tc,tc->t", out, new)[:, None])
     along = (thigh**2 - shank**2 + reach**2) / (2 * reach)
-    return hip + new * along[:, None] + out * np.sqrt(np.maximum(thigh**2 - along**2, 0))[:, None], hip + new * reach[
-        :, None
-    ]
+    aside = np.sqrt(np.maximum(thigh**2 - along**2, 0))
+    return hip + new * along[:, None] + out * aside[:, None], hip + new * reach[:, None]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from monomocap.core.body import axes, length, unit
+from monomocap.core.parallel import chunks
 from monomocap.core.skeleton import BODY, SIDES, both, mirrored
 from monomocap.lift import Lifted
 from monomocap.solve.smoothing import smooth
@@ -21,6 +22,8 @@ RELAXATIONS = 6
 # Hardly any bone turns faster than this. One that seems to has been seen the wrong way round for a moment.
 FASTEST_TURN_RAD_S, LARGEST_TURN_RAD = np.radians(1200), np.radians(60)
 EASINGS = 40
+# On more rows than this, matrix products start threads that cost more than they gain.
+RELAXED_ROWS = 500
 
 _TWINS = [[end for _, end in BODY.edges].index(mirrored(end)) for _, end in BODY.edges]
 # Each rigid part: the joint that it turns about, and the joints whose sums give its right and its up.
@@ -30,53 +33,55 @@ _RIGID_PARTS = [("neck", ("head_top", "nose", *both("ear")), (0, 0, -1, 1), (1, 
 _INCIDENCE = BODY.bones(np.eye(len(BODY), dtype=np.float32))
 
 
-def fit_body(lifted: Lifted, times: np.ndarray, pieces: list[np.ndarray]) -> np.ndarray:
+def fit_body(lifted: Lifted, times: np.ndarray, pieces: list[slice]) -> np.ndarray:
     """Return one person's (R, J, 3) joints, in statures from the camera, given the rows of each unbroken piece."""
     shape = _onto_rays(lifted, times)
     root, pose = shape[:, [PELVIS]], shape - shape[:, [PELVIS]]
     # A bone shows its length best where it lies across the view and the lifter is sure of it.
-    bones = BODY.bones(shape)
-    across = 1.01 - np.einsum("rbc,rxc->rb", unit(bones), unit(root)) ** 2
-    trust = across**4 * lifted.joint_bound[:, BODY.children] ** -2
-    lengths = (length(bones) * trust).sum(0) / trust.sum(0)
-    lengths = (lengths + lengths[_TWINS]) / 2
+    bones, sight = _INCIDENCE @ shape, unit(root[:, 0])
+    spans = length(bones)
+    across = 1.01 - np.square((bones @ sight[..., None])[..., 0] / np.maximum(spans, 1e-12))
+    trust = np.square(across**2 / lifted.joint_bound[:, BODY.children])
+    lengths = (spans * trust).sum(0, float) / trust.sum(0, float)
+    lengths = ((lengths + lengths[_TWINS]) / 2).astype(pose.dtype)
     for rows in pieces:
         pose[rows] = smooth(pose[rows], times[rows], POSE_CUTOFF_HZ, order=3)
-    pose = _relax(pose, unit(root), lengths, lifted.joint_bound)
+    give = (lifted.joint_bound + np.median(lifted.joint_bound)) ** 2
+    for part in chunks(len(pose), RELAXED_ROWS):
+        pose[part] = _relax(pose[part], sight[part], lengths, give[part])
     centre = pose[:, BODY.indices(both("hip"))].mean(1, keepdims=True)
     largest_turn = np.minimum(FASTEST_TURN_RAD_S * np.diff(times), LARGEST_TURN_RAD)
-    largest_turn[[rows[0] - 1 for rows in pieces[1:]]] = np.pi
+    largest_turn[[rows.start - 1 for rows in pieces[1:]]] = np.pi
     return root + centre + _make_rigid(pose, lengths, largest_turn)
 
 
 def _onto_rays(lifted: Lifted, times: np.ndarray) -> np.ndarray:
     """Move joints towards the rays on which they were seen, as far as the detector has earned."""
     seen = lifted.score > 0
-    miss = (lifted.rays * np.einsum("rjc,rjc->rj", lifted.rays, lifted.shape)[..., None] - lifted.shape) * seen[
-        ..., None
-    ]
+    miss = lifted.rays * np.einsum("rjc,rjc->rj", lifted.rays, lifted.shape)[..., None] - lifted.shape
     # The lifter follows real motion, so what changes in the miss from one frame to the next is the detector's noise.
     steady = seen[1:] & seen[:-1]
     jitter = np.median(length(np.diff(miss, axis=0))[steady]) if steady.any() else OUTLIER
-    share = lifted.score**2 / (1 + (2 * jitter / LIFTER_ERROR) ** 2) / (1 + (length(miss) / OUTLIER) ** 4)
+    share = lifted.score**2 / (1 + (2 * jitter / LIFTER_ERROR) ** 2) / (1 + np.square((length(miss) / OUTLIER) ** 2))
     shape = lifted.shape + miss * share[..., None]
     shape[:, PELVIS] = shape[:, BODY.indices(both("hip"))].mean(1)
     return shape
 
 
-def _relax(pose: np.ndarray, sight: np.ndarray, lengths: np.ndarray, bound: np.ndarray) -> np.ndarray:
-    """Bring bones near their lengths, mostly by moving joints along the (R, 1, 3) line of sight."""
-    give = (bound + np.median(bound)) ** 2
+def _relax(pose: np.ndarray, sight: np.ndarray, lengths: np.ndarray, give: np.ndarray) -> np.ndarray:
+    """Bring bones near their lengths, mostly along the (R, 3) line of sight, moving joints by their (R, J) give."""
+    # Transposed, so that NumPy's inner loops run over the rows and not over three coordinates.
+    pose, sight, give = pose.T.copy(), sight.T.copy()[:, None], give.T.copy()
+    # Each joint's give is shared among its bones, so that their corrections do not overshoot together.
+    moved, yielded = give / np.sqrt(np.abs(_INCIDENCE).sum(0))[:, None], np.abs(_INCIDENCE) @ give
     for _ in range(RELAXATIONS):
-        bones = BODY.bones(pose)
-        along = unit(bones)
-        depth = np.einsum("rbc,rxc->rb", along, sight)
-        yielding = along + (DEPTH_GIVE - 1) * depth[..., None] * sight
-        # Each joint's give is shared among its bones, so that their corrections do not overshoot together.
-        shared = give / np.abs(_INCIDENCE).sum(0)
-        force = (lengths - length(bones)) / (give @ np.abs(_INCIDENCE.T)) / (1 + (DEPTH_GIVE - 1) * depth**2)
-        pose = pose + np.sqrt(give * shared)[..., None] * (_INCIDENCE.T @ (yielding * force[..., None]))
-    return pose
+        along = _INCIDENCE @ pose
+        spans = np.sqrt(np.square(along).sum(0))
+        along /= np.maximum(spans, 1e-12)
+        depth = (along * sight).sum(0)
+        force = (lengths[:, None] - spans) / (yielded * (1 + (DEPTH_GIVE - 1) * depth**2))
+        pose += moved * (_INCIDENCE.T @ ((along + (DEPTH_GIVE - 1) * depth * sight) * force))
+    return pose.T
 
 
 def _ease(directions: np.ndarray, largest_turn: np.ndarray) -> np.ndarray:
@@ -108,13 +113,12 @@ def _ease_frames(frames: np.ndarray, largest_turn: np.ndarray) -> np.ndarray:
 
 def _make_rigid(pose: np.ndarray, lengths: np.ndarray, largest_turn: np.ndarray) -> np.ndarray:
     """Give every bone its exact length, and the pelvis, head and feet one shape throughout."""
-    pose = pose.copy()
     left, right = BODY.indices(both("hip"))
     pose[:, PELVIS] = (pose[:, left] + pose[:, right]) / 2
-    bones = _ease(unit(BODY.bones(pose)), largest_turn) * lengths[:, None]
+    bones = _ease(unit(_INCIDENCE @ pose), largest_turn) * lengths[:, None]
     for pivot, joints, rightwards, upwards in _RIGID_PARTS:
         part = [BODY.edges.index((pivot, joint)) for joint in joints]
-        frame = axes(np.array(rightwards) @ bones[:, part], np.array(upwards) @ bones[:, part])
+        frame = axes(*(np.array([rightwards, upwards], float) @ bones[:, part]).swapaxes(0, 1))
         local = unit((bones[:, part] @ frame.swapaxes(1, 2)).mean(0)) * lengths[part, None]
         bones[:, part] = local @ _ease_frames(frame, largest_turn)
     return BODY.assemble(bones)

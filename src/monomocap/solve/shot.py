@@ -26,7 +26,10 @@ class Placed:
 def solve_shot(
     subjects: list[Subject], times: np.ndarray, may_travel: np.ndarray, camera_height: float | None
 ) -> tuple[Floor, np.ndarray, list[Placed]]:
-    """Return the floor, the camera's (T, 3) centres, and the subjects, whose frames index the shot's (T,) times."""
+    """Return the floor, the camera's (T, 3) centres, and the subjects, whose frames index the shot's (T,) times.
+
+    Each subject's shape is overwritten by their positions.
+    """
     up, up_error = guess_up(subjects)
     contacts = [subject.contact(up) for subject in subjects]
     standing = [subject.standing(contact) for subject, contact in zip(subjects, contacts, strict=True)]
@@ -34,7 +37,7 @@ def solve_shot(
     statures, spreads = fit_statures(standing, floor)
     to_world = floor.steady_to_world.T
     placed = [
-        Placed(subject.shape * stature @ to_world, contact, stature, spread)
+        Placed(np.matmul(subject.shape, stature * to_world, out=subject.shape), contact, stature, spread)
         for subject, contact, stature, spread in zip(subjects, contacts, statures, spreads, strict=True)
     ]
     pieces = [(subject, one, rows) for subject, one in zip(subjects, placed, strict=True) for rows in subject.pieces]

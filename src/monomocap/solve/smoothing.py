@@ -16,7 +16,7 @@ def stiffness(times: np.ndarray, cutoff_hz: float, order: int = 2) -> np.ndarray
         stencil = np.ones((1, frames))
         for level in range(1, order + 1):
             rate = level / (times[level:] - times[:-level]) / (2 * np.pi * cutoff_hz)
-            stencil = (np.pad(stencil[:, 1:], ((1, 0), (0, 0))) - np.pad(stencil[:, :-1], ((0, 1), (0, 0)))) * rate
+            stencil = _ends(stencil[:, 1:], -stencil[:, :-1]) * rate
         for gap in range(order + 1):
             for first in range(order + 1 - gap):
                 bands[gap, first : first + frames - order] += stencil[first] * stencil[first + gap]
@@ -40,19 +40,31 @@ def solve_bands(bands: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 def follow(
-    trust: np.ndarray, pull: np.ndarray, bands: np.ndarray, step_weights: np.ndarray, wanted_steps: np.ndarray
+    trust: np.ndarray | None, pull: np.ndarray, bands: np.ndarray, step_weights: np.ndarray, wanted_steps: np.ndarray
 ) -> np.ndarray:
     """Find the (T, 3) path x that minimises  x'Wx - 2 x'p  +  its stiffness  +  w |step - wanted step|².
 
-    `trust` holds W (T, 3, 3) and `pull` p (T, 3); the steps' weights are (T - 1,) and their targets (T - 1, 3).
+    `trust` holds W (T, 3, 3), or None for the identity, and `pull` p (T, 3). The steps' weights are (T - 1,) and their
+    targets (T - 1, 3).
     """
-    scalar = np.pad(bands, ((0, max(0, 2 - len(bands))), (0, 0)))
-    scalar[0] += np.pad(step_weights, (1, 0)) + np.pad(step_weights, (0, 1))
+    scalar = bands.copy()
+    scalar[0] += _ends(step_weights, step_weights)
     scalar[1, :-1] -= step_weights
     tug = step_weights[:, None] * wanted_steps
+    targets = pull + _ends(tug, -tug)
+    if trust is None:
+        scalar[0] += 1
+        return solve_bands(scalar, targets)
     system = np.zeros((3 * len(scalar) - 2, len(trust), 3))
     system[::3] = scalar[..., None]
     for gap in range(3):
         system[gap, :, : 3 - gap] += trust.diagonal(-gap, 1, 2)
-    targets = pull + np.pad(tug, ((1, 0), (0, 0))) - np.pad(tug, ((0, 1), (0, 0)))
     return solve_bands(system.reshape(len(system), -1), targets.ravel()).reshape(-1, 3)
+
+
+def _ends(to_later: np.ndarray, to_earlier: np.ndarray) -> np.ndarray:
+    """Add up, for T places in a row, what each of the (T - 1, ...) steps gives to its two ends."""
+    total = np.zeros((len(to_later) + 1, *to_later.shape[1:]))
+    total[1:] = to_later
+    total[:-1] += to_earlier
+    return total

@@ -1,6 +1,6 @@
 """One person in one shot, on the way through the solve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,12 +41,17 @@ class Subject:
     known_stature: float | None
 
     def __post_init__(self) -> None:
-        self.pieces = stretches(np.arange(len(self.frame)), self.frame)
+        self.pieces = [slice(rows[0], rows[-1] + 1) for rows in stretches(np.arange(len(self.frame)), self.frame)]
         self.shape = fit_body(self.lifted, self.times, self.pieces)
         self.moment = np.unique((self.times - self.times[0]) // FOOTING_S, return_inverse=True)[1]
         scores = self.lifted.score
         self.clarity = float(np.interp(scores.sum() / max(np.count_nonzero(scores), 1), CLEAR_SCORES, (0, 1)))
         self.share = 1 / np.bincount(self.moment)[self.moment]
+
+    def lightened(self) -> "Subject":
+        """Let go of the rays and the lifter's joints, which are most of the memory and no longer needed."""
+        self.lifted = replace(self.lifted, rays=np.empty((len(self.frame), 0, 3)), shape=self.shape)
+        return self
 
     def contact(self, up: np.ndarray) -> np.ndarray:
         """Return the (R, 4) chances that `FOOT_POINTS` bear weight."""
@@ -65,8 +70,8 @@ class Subject:
         """Sum up where the feet bore weight."""
         weight = contact**2 / (1 + (self.lifted.joint_bound[:, FEET] / DOUBTFUL_FOOT) ** 4)
         weight = weight * np.where(self.lifted.score[:, ANKLES * 2] > 0, 1, UNSEEN_FOOT) + 1e-9
-        sums = np.zeros((self.moment[-1] + 1, 3))
-        np.add.at(sums, self.moment, np.einsum("rf,rfc->rc", weight, self.shape[:, FEET]))
+        firsts = np.searchsorted(self.moment, np.arange(self.moment[-1] + 1))
+        sums = np.add.reduceat(np.einsum("rf,rfc->rc", weight, self.shape[:, FEET]), firsts, dtype=float)
         footings = sums / np.bincount(self.moment, weight.sum(1))[:, None]
         worth = np.bincount(self.moment, weight.max(1) * self.share)
         sure = self.lifted.distance_bound**-2

@@ -40,7 +40,7 @@ def solve(
     """Turn the lifted rows of tracked keypoints into a capture."""
     assert keypoints.person is not None
     rows, frames = len(keypoints), len(keypoints.timestamps)
-    positions, contact = np.zeros((rows, len(BODY), 3)), np.zeros((rows, 4))
+    positions, contact = np.zeros((rows, len(BODY), 3), np.float32), np.zeros((rows, 4))
     stature, stature_spread = np.zeros(rows), np.zeros(rows)
     unseen = Floor(UNSEEN_FLOOR.up, camera_height or UNSEEN_FLOOR.camera_height)
     steady_to_world = np.tile(unseen.steady_to_world, (frames, 1, 1))
@@ -51,7 +51,8 @@ def solve(
         times, frame = spaced(keypoints.timestamps[span]), keypoints.frame[members] - span.start
         own = dict(groups(keypoints.person[members], frame))
         subjects = [
-            Subject(lifted[members[at]], frame[at], times[frame[at]], heights.get(who)) for who, at in own.items()
+            Subject(lifted[members[at]], frame[at], times[frame[at]], heights.get(who)).lightened()
+            for who, at in own.items()
         ]
         floor, eye[span], placed = solve_shot(subjects, times, path.may_travel[span], camera_height)
         steady_to_world[span] = floor.steady_to_world
@@ -78,7 +79,7 @@ def assemble(
     assert keypoints.person is not None
     distance = length(positions[:, BODY.index("pelvis")] - eye[keypoints.frame])
     scale_bound = np.hypot(lifted.distance_bound, SIGMAS_90 * np.hypot(stature_spread, path.focal_spread))
-    joint_bound = lifted.joint_bound * stature[:, None]
+    joint_bound = lifted.joint_bound * stature[:, None].astype(np.float32)
     return Capture(
         positions=positions,
         frame=keypoints.frame,

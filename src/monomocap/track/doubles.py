@@ -1,13 +1,13 @@
 """One person who is detected twice, or in two halves."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from monomocap.core import Keypoints
-from monomocap.track.gaps import fill_gaps
+from monomocap.core.parallel import chunks
+from monomocap.core.rows import groups
+from monomocap.track.gaps import gapless
 from monomocap.track.links import joined
-from monomocap.track.sightings import GUESS_WEIGHT, JOINTS, MIRROR, STRONG, Sightings, places, weighted_mean
+from monomocap.track.sightings import GUESS_WEIGHT, MIRROR, STRONG, Sightings, weighted_mean
 from monomocap.track.timeline import beginnings, interpolated, pairs
 
 # Mean distance between the joints of two detections, in statures, below which one frame of a video shows them as one.
@@ -25,8 +25,10 @@ APART = 0.25
 def twins(keypoints: Keypoints, seen: Sightings) -> np.ndarray:
     """Return (R,) whether a better row of the same frame has this row's joints in the same places."""
     better, worse = _neighbours(keypoints.frame, seen.centre, seen.size_px, seen.weight.sum(1))
-    points = np.where(seen.weight > GUESS_WEIGHT, seen.centre[:, None] + seen.pose, np.nan)
-    distance = _distance(points[better], points[worse], seen.weight[worse], seen.size_px[better])
+    distance = np.zeros(len(better))
+    for part in chunks(len(better)):
+        host, guest = seen[better[part]], seen[worse[part]]
+        distance[part] = _distance(host.centre[:, None] + _shown(host), guest, host.size_px)
     photograph = np.bincount(keypoints.shot)[keypoints.shot[keypoints.frame[worse]]] == 1
     vague = np.interp(seen.strength[better], (STRONG / 2, STRONG), (FAINT_DISTANCE, SHADOW_DISTANCE))
     return np.isin(np.arange(len(seen)), worse[distance < np.where(photograph, vague, TWIN_DISTANCE)])
@@ -38,25 +40,29 @@ def absorb_shadows(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> 
     The better piece's absent joints and frames are interpolated first, so the other half of a body matches too.
     """
     worth = np.bincount(piece, seen.weight.sum(1))
-    filled = fill_gaps(replace(keypoints, person=piece, appearance=None))
-    assert filled.person is not None
-    order = np.lexsort((filled.frame, filled.person))
-    frame, label, time_s = filled.frame[order], filled.person[order], filled.timestamps[filled.frame[order]]
-    points, score = places(JOINTS.gather(filled.keypoints[order], filled.joint_names))
-    real, new = np.max(score, 1) > 0, beginnings(label)
-    body = np.zeros((len(order), 2), complex)
-    body[real] = np.stack([seen.centre, seen.size_px], 1)[np.lexsort((keypoints.frame, piece))]
-    centre, size_px = interpolated(body, np.tile(real[:, None], 2), time_s, new).T
+    row, frame = gapless(keypoints, piece)
+    label, real, time_s = piece[row], frame == keypoints.frame[row], keypoints.timestamps[frame]
+    body = np.stack([seen.centre, seen.size_px], 1)[row]
+    centre, size_px = interpolated(body, np.tile(real[:, None], 2), time_s, beginnings(label)).T
     host, guest = _neighbours(frame, centre, size_px.real, worth[label])
     host, guest = host[real[guest]], guest[real[guest]]
-    expected = interpolated(points - centre[:, None], score > 0, time_s, new)[host] + centre[host, None]
-    distance = _distance(expected, np.where(score > 0, points, np.nan)[guest], score[guest], size_px.real[host])
 
-    (hosts, guests), pair = np.unique([label[host], label[guest]], axis=1, return_inverse=True)
+    keys, pair, near = np.unique(label[host] * len(worth) + label[guest], return_inverse=True, return_counts=True)
+    hosts, guests = np.divmod(keys, len(worth))
     # Frames in which both are there but far apart count too: find the guest's rows within the host's span.
     span, key = len(keypoints.timestamps), (label * len(keypoints.timestamps) + frame)[real]
     first, last = frame[np.searchsorted(label, hosts)], frame[np.searchsorted(label, hosts, "right") - 1]
     shared = np.searchsorted(key, guests * span + last, "right") - np.searchsorted(key, guests * span + first)
+    # Most pairs are near too seldom to pass even if their joints coincided.
+    hopeful = (APART * (1 - near / shared) < SHADOW_DISTANCE)[pair]
+    host, guest, pair = host[hopeful], guest[hopeful], pair[hopeful]
+    distance = np.zeros(len(pair))
+    for name, part in groups(label[host]):
+        own = slice(*np.searchsorted(label, [name, name + 1]))
+        pose = _shown(seen[row[own]])
+        pose = interpolated(pose, np.isfinite(pose) & real[own, None], time_s[own], beginnings(label[own]))
+        expected = pose[host[part] - own.start] + centre[host[part], None]
+        distance[part] = _distance(expected, seen[row[guest[part]]], size_px.real[host[part]])
     mean = APART - np.bincount(pair, APART - distance, len(hosts)) / shared
     closest = np.flatnonzero(mean < SHADOW_DISTANCE)
     closest = closest[np.argsort(mean[closest], kind="stable")]
@@ -64,16 +70,21 @@ def absorb_shadows(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> 
     return joined(hosts[closest], guests[closest], len(worth))[piece]
 
 
-def fuse(keypoints: Keypoints, piece: np.ndarray) -> tuple[Keypoints, np.ndarray]:
+def fuse(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> tuple[Keypoints, Sightings, np.ndarray]:
     """Leave one row for each piece and frame: the best, with the joints that it lacks taken from the others."""
+    if beginnings(np.sort(keypoints.frame * len(piece) + piece)).all():
+        return keypoints, seen, piece
     order = np.lexsort((-np.nansum(keypoints.keypoints[..., 2], 1), piece, keypoints.frame))
     best = beginnings(piece[order]) | beginnings(keypoints.frame[order])
-    points = keypoints.keypoints.copy()
-    target, source = order[best][np.cumsum(best) - 1][~best], order[~best]
-    pair, joint = np.nonzero(np.isnan(points[target, :, 2]) & np.isfinite(points[source, :, 2]))
-    points[target[pair], joint] = points[source[pair], joint]
     kept = np.sort(order[best])
-    return replace(keypoints, keypoints=points)[kept], piece[kept]
+    target, source = np.searchsorted(kept, order[best][np.cumsum(best) - 1][~best]), keypoints.keypoints[order[~best]]
+    fused, seen = keypoints[kept], seen[kept]
+    pair, joint = np.nonzero(np.isnan(fused.keypoints[target, :, 2]) & np.isfinite(source[..., 2]))
+    fused.keypoints[target[pair], joint] = source[pair, joint]
+    changed = np.unique(target)
+    for name, values in vars(Sightings.of(fused[changed])).items():
+        getattr(seen, name)[changed] = values
+    return fused, seen, piece[kept]
 
 
 def _neighbours(
@@ -89,7 +100,13 @@ def _neighbours(
     return a[wanted], b[wanted]
 
 
-def _distance(host: np.ndarray, guest: np.ndarray, weight: np.ndarray, size_px: np.ndarray) -> np.ndarray:
-    """Return (N,) mean distances, in statures, from the guest's (N, J) joints to the host's, whichever way it faces."""
-    apart = np.fmin(np.abs(np.stack([host, host[:, MIRROR]]) - guest) / size_px[:, None], APART)
-    return weighted_mean(apart, weight * np.isfinite(guest)).min(0)
+def _shown(seen: Sightings) -> np.ndarray:
+    """Return (R, J) poses in which the guessed joints are NaN."""
+    return np.where(seen.weight > GUESS_WEIGHT, seen.pose, np.nan)
+
+
+def _distance(host: np.ndarray, guest: Sightings, size_px: np.ndarray) -> np.ndarray:
+    """Return (N,) mean distances, in statures, from the guest's joints to the host's (N, J), whichever way it faces."""
+    points = guest.centre[:, None] + guest.pose
+    apart = np.fmin(np.abs(np.stack([host, host[:, MIRROR]]) - points) / size_px[:, None], APART)
+    return weighted_mean(apart, guest.weight * (guest.weight > GUESS_WEIGHT)).min(0)

@@ -50,12 +50,11 @@ def link(keypoints: Keypoints, seen: Sightings, piece: np.ndarray, limit: float)
     last = np.zeros(piece.max() + 1, int)
     np.maximum.at(last, piece, keypoints.frame)
     order = np.lexsort((keypoints.frame, piece, last[piece]))
-    frame, seen, new = keypoints.frame[order], seen[order], beginnings(piece[order])
+    frame, new = keypoints.frame[order], beginnings(piece[order])
     moves, first = camera_moves(keypoints), np.flatnonzero(new)
-    drift = camera_drift(seen.centre, frame, new, moves)
-    head, tail = (
-        _ends(seen, frame, keypoints.timestamps, drift, new, at) for at in (first, np.append(first[1:], len(new)) - 1)
-    )
+    drift = camera_drift(seen.centre[order], frame, new, moves)
+    ends = first, np.append(first[1:], len(new)) - 1
+    head, tail = (_ends(seen, order, frame, keypoints.timestamps, drift, new, at) for at in ends)
 
     by_start = np.argsort(head.frame, kind="stable")
     horizon = np.searchsorted(keypoints.timestamps, keypoints.timestamps[tail.frame] + LONGEST_LINK_S, "right")
@@ -69,17 +68,25 @@ def link(keypoints: Keypoints, seen: Sightings, piece: np.ndarray, limit: float)
 
 def joined(a: np.ndarray, b: np.ndarray, count: int) -> np.ndarray:
     """Label `count` items so that each of `a` has the label of its partner in `b`."""
+    if not len(a):
+        return np.arange(count)
     return connected_components(csr_array((np.ones(len(a)), (a, b)), (count, count)), directed=False)[1]
 
 
 def _ends(
-    seen: Sightings, frame: np.ndarray, timestamps: np.ndarray, drift: np.ndarray, new: np.ndarray, at: np.ndarray
+    seen: Sightings,
+    order: np.ndarray,
+    frame: np.ndarray,
+    timestamps: np.ndarray,
+    drift: np.ndarray,
+    new: np.ndarray,
+    at: np.ndarray,
 ) -> _Ends:
-    """Describe each piece at its row `at`, from the rows around it."""
+    """Describe each piece at its row `at`, from the rows around it. All but `seen` are laid out in `order`."""
     piece, time_s = np.cumsum(new) - 1, timestamps[frame]
     near = np.flatnonzero(np.abs(time_s - time_s[at][piece]) < 4 * BODY_S)
     share = np.minimum(1 / frame_rate(timestamps) / ERROR_S, 1)
-    piece, found = piece[near], seen[near]
+    piece, found = piece[near], seen[order[near]]
     offset_s, first = time_s[near] - time_s[at][piece], np.flatnonzero(beginnings(piece))
 
     def total(values: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from monomocap.core import Keypoints, Progress, silent
+from monomocap.core.junk import shows_body
 from monomocap.core.rows import frame_rate, groups
 from monomocap.track.background import camera_moves
 from monomocap.track.doubles import absorb_shadows, fuse, twins
@@ -49,18 +50,20 @@ def track(keypoints: Keypoints, progress: Progress = silent) -> Keypoints:
 def _identify(keypoints: Keypoints, progress: Progress) -> Keypoints:
     seen = Sightings.of(keypoints)
     order = np.lexsort((seen.weight.sum(1), seen.centre.imag, seen.centre.real, keypoints.frame))
-    order = order[seen.strength[order] > 0]
-    order = order[~twins(keypoints[order], seen[order])]
+    order = order[(shows_body(keypoints) & (seen.strength > 0))[order]]
     keypoints, seen = keypoints[order], seen[order]
+    if (twin := twins(keypoints, seen)).any():
+        keypoints, seen = keypoints[~twin], seen[~twin]
     if not len(keypoints):
         return replace(keypoints, person=keypoints.frame)
     piece = _cut_at_gaps(keypoints, _follow(keypoints, seen, progress))
     for limit in LINK_LIMITS:
-        keypoints, piece = fuse(keypoints, absorb_shadows(keypoints, seen, piece))
-        seen = Sightings.of(keypoints)
+        keypoints, seen, piece = fuse(keypoints, seen, absorb_shadows(keypoints, seen, piece))
         piece = link(keypoints, seen, piece, limit)
     real = ~_ghosts(keypoints, seen, piece) & ~_frayed(keypoints, seen, piece)
-    keypoints, piece = keypoints[real], join_returns(keypoints[real], seen[real], piece[real])
+    if not real.all():
+        keypoints, seen, piece = keypoints[real], seen[real], piece[real]
+    piece = join_returns(keypoints, seen, piece)
     _, first, index = np.unique(piece, return_index=True, return_inverse=True)
     return replace(keypoints, person=np.argsort(np.argsort(first))[index] + 1)
 

@@ -12,7 +12,7 @@ from scipy.ndimage import uniform_filter1d
 from monomocap.core import Keypoints, Skeleton
 from monomocap.core.rows import groups
 from monomocap.core.skeleton import both
-from monomocap.track.sightings import Sightings, places, weighted_mean
+from monomocap.track.sightings import Sightings, named_places, weighted_mean
 
 # How fast the line between each pair of joints can plausibly accelerate, in statures a second².
 ACCELERATION = {"ear": 2.0, "shoulder": 4.0, "hip": 3.0, "elbow": 10.0, "wrist": 20.0, "knee": 12.0, "ankle": 20.0}
@@ -38,7 +38,6 @@ _SIGNS = 1 - 2 * np.array(list(np.ndindex(2, 2, 2)), np.float32)
 
 def repair_sides(keypoints: Keypoints) -> Keypoints:
     """Swap left and right back, in the whole body or in the legs or arms alone, for keypoints with identities."""
-    assert keypoints.person is not None
     names, points = keypoints.joint_names, keypoints.keypoints.copy()
     mirror, seen = np.array(Skeleton(names).mirror), Sightings.of(keypoints)
 
@@ -47,19 +46,23 @@ def repair_sides(keypoints: Keypoints) -> Keypoints:
         points[rows[:, None], joints] = points[rows[:, None], mirror[joints]]
 
     # A track's sides need not agree from one shot to the next.
-    track = np.unique(keypoints.person, return_inverse=True)[1] * len(keypoints.shot) + keypoints.shot[keypoints.frame]
-    for _, rows in groups(track, keypoints.frame):
+    for _, rows in groups(keypoints.appearances(), keypoints.frame):
         if len(rows) < 3:
             continue
         usual_px = weighted_mean(seen.size_px[rows], seen.size_weight[rows])
         size_px = np.maximum(seen.size_px[rows], SMALLEST_SHARE * usual_px)
+        lines, scores = _lines(points[rows], names, tuple(ACCELERATION))
+        lines, time_s = lines / size_px[:, None], keypoints.timestamps[keypoints.frame[rows]]
         for evidence, followers in _PARTS.items():
-            line, score = _lines(points[rows], names, evidence)
-            limits = np.array([ACCELERATION[part] for part in evidence])
-            time_s = keypoints.timestamps[keypoints.frame[rows]]
-            swapped = rows[_swapped(line / size_px[:, None], score, time_s, limits)]
+            pairs = [list(ACCELERATION).index(part) for part in evidence]
+            limits = np.array([ACCELERATION[part] for part in evidence], np.float32)
+            at = _swapped(lines[:, pairs], scores[:, pairs], time_s, limits)
+            if not len(at):
+                continue
+            lines[at[:, None], pairs] *= -1
+            swapped = rows[at]
             exchange(swapped, evidence + followers)
-            if evidence == _LEGS and len(swapped):
+            if evidence == _LEGS:
                 # The hips are too narrow to judge by their motion; they went with the legs if they twist the trunk.
                 shoulders, hips = _lines(points[swapped], names, ("shoulder", "hip"))[0].T
                 exchange(swapped[(shoulders * hips.conj()).real < 0], ("hip",))
@@ -68,7 +71,7 @@ def repair_sides(keypoints: Keypoints) -> Keypoints:
 
 def _lines(keypoints: np.ndarray, names: tuple[str, ...], parts: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Turn (T, K, 3) keypoints into (T, P) lines from right to left joints, and their scores; 0 if one is absent."""
-    points, score = places(Skeleton(both(*parts)).gather(keypoints, names))
+    points, score = named_places(keypoints, names, both(*parts))
     score = np.minimum(score[:, ::2], score[:, 1::2])
     return (points[:, ::2] - points[:, 1::2]) * (score > 0), score
 
@@ -79,15 +82,18 @@ def _swapped(line: np.ndarray, score: np.ndarray, time_s: np.ndarray, limits: np
     if len(usable) < 3:
         return usable[:0]
     line, score = line[usable], score[usable]
-    step_s = np.diff(time_s[usable])[:, None]
+    step_s = np.diff(time_s[usable])[:, None].astype(np.float32)
     share = step_s[:-1] / (step_s[:-1] + step_s[1:])
     score = np.minimum(np.minimum(score[:-2], score[1:-1]), score[2:]) * (
         np.maximum(step_s[:-1], step_s[1:]) < LONGEST_STEP_S
     )
-    bend = np.abs(np.tensordot(_SIGNS[:4], [-(1 - share) * line[:-2], line[1:-1], -share * line[2:]], 1)) ** 2
+    before, now, after = (1 - share) * line[:-2], line[1:-1], share * line[2:]
+    # In the order of the first four `_SIGNS`; the others are their opposites.
+    bend = np.abs([now - before - after, now - before + after, now + before + after, now + before - after]) ** 2
     # Where joints jump about whichever way round they are put, a jump proves nothing.
     noise = NOISE**2 + UNREST * uniform_filter1d(bend.min(0) * score, UNREST_FRAMES, axis=0)
-    cost = 3 * np.log1p(bend * score / (noise + score * (limits * step_s[:-1] * step_s[1:] / 2) ** 2) / 4).sum(-1)
+    trust = score / (noise + score * (limits * step_s[:-1] * step_s[1:] / 2) ** 2) / 4
+    cost = 3 * np.einsum("stp->st", np.log1p(bend * trust))
     # Each change is seen from two frames, so it pays only if one of them gains half its cost.
     if (cost[0] - cost).max() < CHANGE_COST / 2:
         return usable[:0]
@@ -102,12 +108,12 @@ def _swapped(line: np.ndarray, score: np.ndarray, time_s: np.ndarray, limits: np
 
 def _cheapest_path(cost: np.ndarray, totals: list[float]) -> np.ndarray:
     """Viterbi: return (T,) flags, given the (T - 2, 8) costs of each three in a row and 4 costs of the first two."""
-    choices = []
-    for c0, c1, c2, c3, c4, c5, c6, c7 in cost.tolist():
-        s0, s1, s2, s3 = totals
+    choices, (s0, s1, s2, s3) = [], totals
+    for c0, c1, c2, c3, c4, c5, c6, c7 in zip(*cost.T.tolist(), strict=True):
         a, b, c, d, e, f, g, h = s0 + c0, s0 + c1, s1 + c2, s1 + c3, s2 + c4, s2 + c5, s3 + c6, s3 + c7
-        choices.append((e < a, f < b, g < c, h < d))
-        totals = [min(a, e), min(b, f), min(c, g), min(d, h)]
+        choices.append(choice := (e < a, f < b, g < c, h < d))
+        s0, s1, s2, s3 = e if choice[0] else a, f if choice[1] else b, g if choice[2] else c, h if choice[3] else d
+    totals = [s0, s1, s2, s3]
     flags = list(divmod(totals.index(min(totals)), 2))[::-1]
     for choice in reversed(choices):
         flags.append(choice[2 * flags[-1] + flags[-2]])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monomocap.core import Keypoints, Skeleton
+from monomocap.core.parallel import chunks
 from monomocap.core.skeleton import SIDES, both, mirrored
 
 # How far each joint lies above the middle of an upright adult.
@@ -32,7 +33,8 @@ _PAIRED = both("ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 JOINTS = Skeleton(("head_top", "nose", "neck", "pelvis", *_PAIRED), tuple(_BONES))
 """The joints that are compared. Feet and eyes add noise and little else."""
 MIRROR = np.array(JOINTS.mirror)
-_UPRIGHT = np.array([-1j * _RISE[name.partition("_")[2] if mirrored(name) != name else name] for name in JOINTS.names])
+_PARTS = [name.partition("_")[2] if mirrored(name) != name else name for name in JOINTS.names]
+_UPRIGHT = np.array([-1j * _RISE[part] for part in _PARTS], np.complex64)
 
 # A head and shoulders are a whole person to a webcam, so strength is the mean of only this many best scores.
 STRENGTH_JOINTS = 6
@@ -72,27 +74,44 @@ class Sightings:
     @classmethod
     def of(cls, keypoints: Keypoints) -> "Sightings":
         """Describe every row."""
-        points, score = places(JOINTS.gather(keypoints.keypoints, keypoints.joint_names))
-        size_px, size_weight = _size(points, score, UNKNOWN_SIZE * keypoints.image_size[1])
-        upright = (_UPRIGHT * size_px[:, None]).astype(np.complex64)
-        centre = weighted_mean(points - upright, score)
-        pose = np.where(score > 0, points - centre[:, None], upright)
-        usable = max(1, min(STRENGTH_JOINTS, len(set(JOINTS.names) & set(keypoints.joint_names))))
-        strength = np.sort(score)[:, -usable:].mean(1)
-        looks = np.zeros((len(score), 0)) if keypoints.appearance is None else keypoints.appearance
-        looks = np.nan_to_num(looks.astype(np.float32), posinf=0, neginf=0)
-        return cls(centre, pose, np.maximum(score, GUESS_WEIGHT), size_px, size_weight, strength, looks)
+        parts = (_describe(keypoints, rows) for rows in chunks(len(keypoints)))
+        looks = np.zeros((len(keypoints), 0)) if keypoints.appearance is None else keypoints.appearance
+        looks = looks.astype(np.float32)
+        looks[~np.isfinite(looks)] = 0
+        centre, pose, weight, size_px, size_weight, strength = map(np.concatenate, zip(*parts, strict=True))
+        return cls(centre, pose, weight, size_px, size_weight, strength, looks)
+
+
+def _describe(keypoints: Keypoints, rows: slice) -> tuple[np.ndarray, ...]:
+    points, score = named_places(keypoints.keypoints[rows], keypoints.joint_names, JOINTS.names)
+    size_px, size_weight = _size(points, score, UNKNOWN_SIZE * keypoints.image_size[1])
+    upright = _UPRIGHT * size_px[:, None]
+    centre = weighted_mean(points - upright, score)
+    pose = np.where(score > 0, points - centre[:, None], upright)
+    usable = max(1, min(STRENGTH_JOINTS, len(set(JOINTS.names) & set(keypoints.joint_names))))
+    strength = np.einsum("rj->r", np.sort(score)[:, -usable:]) / usable
+    return centre, pose, np.maximum(score, GUESS_WEIGHT), size_px, size_weight, strength
 
 
 def places(keypoints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Split (..., 3) keypoints into complex pixels and scores up to 1, both 0 for an absent joint."""
-    x, y, score = np.moveaxis(np.where(np.isnan(keypoints), 0, keypoints), -1, 0)
-    return x + 1j * y, np.minimum(score, 1)
+    keypoints = np.where(np.isnan(keypoints), 0, keypoints)
+    return keypoints[..., 0] + 1j * keypoints[..., 1], np.minimum(keypoints[..., 2], 1)
+
+
+def named_places(
+    keypoints: np.ndarray, names: tuple[str, ...], wanted: tuple[str, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (R, J) `places` of the wanted joints, given (R, K, 3) keypoints and their names."""
+    points, score = places(keypoints.take([names.index(name) if name in names else 0 for name in wanted], 1))
+    lacking = [joint for joint, name in enumerate(wanted) if name not in names]
+    points[:, lacking], score[:, lacking] = 0, 0
+    return points, score
 
 
 def weighted_mean(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Average along the last axis; 0 where nothing has weight."""
-    return np.vecdot(weight, values) / (weight.sum(-1) + 1e-12)
+    return np.vecdot(weight, values) / (np.einsum("...j->...", weight) + 1e-12)
 
 
 def _size(points: np.ndarray, score: np.ndarray, unknown_px: float) -> tuple[np.ndarray, np.ndarray]:

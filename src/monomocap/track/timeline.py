@@ -1,6 +1,10 @@
 """Rows laid out track after track, each in order of time, so that all tracks are worked on at once."""
 
+from itertools import pairwise
+
 import numpy as np
+
+from monomocap.core.parallel import CHUNK_ROWS
 
 
 def counting(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -21,19 +25,28 @@ def pairs(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def beginnings(labels: np.ndarray) -> np.ndarray:
     """Return (R,) whether a row's label differs from the one before."""
-    return np.diff(labels, prepend=labels[:1] - 1) != 0
+    return np.concatenate([np.ones(len(labels[:1]), bool), labels[1:] != labels[:-1]])
+
+
+def whole_tracks(new: np.ndarray) -> list[slice]:
+    """Cut rows into pieces of a handy size that split no track. `new` marks a track's start."""
+    starts = np.flatnonzero(new)
+    cuts = starts[beginnings(starts // CHUNK_ROWS)].tolist()
+    return [slice(*ends) for ends in pairwise([*cuts, len(new)])]
 
 
 def interpolated(values: np.ndarray, known: np.ndarray, time_s: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Fill (R, J) values from the known ones of the same track; NaN if there is none. `new` marks a track's start."""
-    rows, track = np.arange(len(new), dtype=np.int32)[:, None], np.cumsum(new)
-    before = np.maximum.accumulate(np.where(known | new[:, None], rows, 0))
-    after = np.minimum.accumulate(np.where(known | np.roll(new, -1)[:, None], rows, len(track))[::-1])[::-1]
-    row, joint = np.nonzero(~known)
-    before, after = before[row, joint], after[row, joint]
-    before = np.where(known[before, joint], before, after)
-    after = np.where(known[after, joint], after, before)
+    values, rows, track = np.where(known, values, np.nan), len(new), np.cumsum(new)
+    # With the joints laid end to end, each hole lies between two known places, or the stops at either end.
+    flat = known.T.ravel()
+    holes, anchors = np.flatnonzero(~flat), np.concatenate([[-1], np.flatnonzero(flat), [len(flat)]])
+    joint, row = np.divmod(holes, rows)
+    before, after = anchors[holes - np.arange(len(holes)) + [[0], [1]]] - joint * rows
+    bounds = np.append(np.flatnonzero(new), rows)
+    has_before, has_after = before >= bounds[track[row] - 1], after < bounds[track[row]]
+    before = np.where(has_before, before, np.where(has_after, after, row))
+    after = np.where(has_after, after, before)
     share = (time_s[row] - time_s[before]) / np.maximum(time_s[after] - time_s[before], 1e-9) * (after > before)
-    values = np.where(known, values, np.nan)
     values[row, joint] = values[before, joint] + share * (values[after, joint] - values[before, joint])
     return values
