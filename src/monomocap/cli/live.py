@@ -3,11 +3,8 @@
 import os
 import signal
 import sys
-import tempfile
-import time
 from collections.abc import Iterable
 from contextlib import ExitStack, closing, redirect_stdout
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -29,14 +26,14 @@ def live(
     out: Annotated[Path | None, Option(metavar="DIR", help="Keep what was seen, as a capture in here.")] = None,
     delay: Annotated[float, Option(metavar="SECONDS", help="How long a frame waits for later ones.")] = DELAY_S,
     preview: Annotated[bool, Option(help="Serve a page, to this machine only, that shows the poses.")] = True,
-    camera: Annotated[Path | None, Option(metavar="FILE")] = None,
-    camera_name: Annotated[str | None, Option(metavar="NAME")] = None,
-    fov: Annotated[float | None, Option(metavar="DEGREES")] = None,
-    camera_height: Annotated[float | None, Option(metavar="M")] = None,
-    height: Annotated[list[str] | None, Option(metavar="PERSON=M")] = None,
-    model: Annotated[str, Option(metavar="NAME|FILE")] = "scene",
-    detector: Annotated[str, Option(metavar="NAME")] = "blazepose",
-    detector_weights: Annotated[Path | None, Option(metavar="DIR")] = None,
+    camera: Annotated[Path | None, Option(metavar="FILE", help="A calibration.")] = None,
+    camera_name: Annotated[str | None, Option(metavar="NAME", help="Which camera, if it has several.")] = None,
+    fov: Annotated[float | None, Option(metavar="DEGREES", help="The view along the longer side.")] = None,
+    camera_height: Annotated[float | None, Option(metavar="M", help="Above the floor.")] = None,
+    height: Annotated[list[str] | None, Option(metavar="PERSON=M", help="Someone's stature.")] = None,
+    model: Annotated[str, Option(metavar="NAME|FILE", help="The lifter, as for run.")] = "scene",
+    detector: Annotated[str, Option(metavar="NAME", help="The 2D detector, as for run.")] = "blazepose",
+    detector_weights: Annotated[Path | None, Option(metavar="DIR", help="A folder with its files.")] = None,
 ) -> None:
     """Follow a still camera, and write everyone's 3D skeleton as a line of JSON for each frame. Ctrl-C ends it."""
     from monomocap.live.preview import Preview
@@ -61,19 +58,21 @@ def live(
             on_picture=None if page is None else page.show,
             on_keypoints=None if recording is None else recording.add,
         )
-        greeting = f"Poses follow their frames by up to {delay:g} s, and the time to work them out. Ctrl-C ends."
-        _write(stack.enter_context(closing(frames)), lines, greeting + (f"\nPreview: {page.url}" if page else ""))
+        greeting = f"Delay   {delay:g} s, and the time to work out the poses; Ctrl-C ends"
+        _write(stack.enter_context(closing(frames)), lines, greeting + (f"\nPreview {page.url}" if page else ""))
 
 
 def _write(frames: Iterable["Capture"], lines: TextIO, greeting: str) -> None:
     """Write frames until they end, the user has had enough, or nobody reads any more."""
+    from monomocap.cli.summary import LENS_SOURCES
     from monomocap.live.lines import json_line
 
     count, seconds = 0, 0.0
     try:
         for frame in frames:
             if not count:
-                terminal.err.print(greeting)
+                lens = frame.metadata["lens"]
+                terminal.err.print(f"{greeting}\nLens    {lens['fov_deg']:.0f} degrees, {LENS_SOURCES[lens['source']]}")
             lines.write(json_line(frame))
             lines.flush()
             count, seconds = count + 1, frame.timestamps[0]
@@ -87,22 +86,9 @@ def _write(frames: Iterable["Capture"], lines: TextIO, greeting: str) -> None:
 
 
 def _keep(recording: "Recording", solving: "Solving") -> None:
-    """Solve what was seen again, with hindsight. People keep the numbers that they had in the lines."""
-    from monomocap import results
     from monomocap.cli.summary import summarise
-    from monomocap.core import Keypoints
-    from monomocap.pipeline import reconstruct
-    from monomocap.track import track
 
-    # All keypoints are safe before anything slow begins.
-    folders = []
-    for part in recording.parts():
-        folders.append(Path(tempfile.mkdtemp(prefix=time.strftime("live-%Y%m%d-%H%M%S-"), dir=recording.folder)))
-        part.save(folders[-1] / results.KEYPOINTS)
-    for folder in folders:
-        tracked = track(Keypoints.load(folder / results.KEYPOINTS))
-        heights = {person: metres for person, metres in solving.heights.items() if person in tracked.person}
-        with terminal.progress_bars() as progress:
-            capture = reconstruct(tracked, replace(solving, heights=heights), progress)
-            files = results.write_results(folder, tracked, capture, [], progress)
-        summarise(folder.name, capture, files)
+    with terminal.progress_bars() as progress:
+        outcomes = recording.save(solving, progress)
+    for outcome in outcomes:
+        summarise(outcome)

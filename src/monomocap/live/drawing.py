@@ -15,8 +15,9 @@ from monomocap.read.picture import Picture
 
 # Smaller than the overlay video, because drawing takes time from the poses.
 FOOTAGE_BOX_PX, SCENE_SIZE_PX = (854, 540), (600, 540)
-# The view stays as it is until the action has moved, grown or shrunk by this share of its radius.
-REFRAMING = 0.4
+# The view stays until someone leaves it, or the action has moved or shrunk by this share of its radius; and in any case
+# for this long, so that it can be watched.
+REFRAMING, HOLD_S = 0.6, 1.0
 
 
 class _HeldScene(Scene):
@@ -25,9 +26,16 @@ class _HeldScene(Scene):
     def show(self, recent: Capture) -> None:
         drawn, target, framings = self.shot, self.target, self.framings
         super().__init__(recent, SCENE_SIZE_PX)
-        change = max(np.linalg.norm(self.targets[-1] - target), abs(self.framings[0].radius - framings[0].radius))
-        if drawn == 0 and (not len(recent) or change < REFRAMING * framings[0].radius):
-            self.shot, self.target, self.targets[:], self.framings = drawn, target, target, framings
+        seconds = recent.timestamps[-1]
+        if drawn == 0:
+            pixels = self._project(recent.positions[recent.frame == len(recent.timestamps) - 1])[0]
+            in_view = ((pixels > 0) & (pixels < self.size)).all()
+            aims = (self.targets[-1] - target, self.framings[0].half_size - framings[0].half_size)
+            good = in_view and max(map(np.linalg.norm, aims)) < REFRAMING * framings[0].radius
+            if good or not len(recent) or seconds < self._aimed_s + HOLD_S:
+                self.shot, self.target, self.targets[:], self.framings = drawn, target, target, framings
+                return
+        self._aimed_s: float = seconds
 
 
 class Drawing:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from monomocap.core import Keypoints
+from monomocap.core.junk import shows_body
 from monomocap.track import Sightings, Tracker
 from monomocap.track.doubles import twins
 from monomocap.track.offline import GHOST_S
@@ -35,9 +36,10 @@ class Follower:
 
     def update(self, found: Keypoints, interval_s: float) -> None:
         """Take the detections of one frame, which follows the last by `interval_s`."""
+        found = found[shows_body(found)]
         seconds, seen = float(found.timestamps[-1]), Sightings.of(found)
         rows = np.argsort(seen.centre)
-        rows = rows[(seen.strength > 0)[rows] & ~twins(found, seen)[rows]]
+        rows = rows[((seen.strength > 0) & ~twins(found, seen))[rows]]
         ids, strength = self._tracker.update(seen[rows], seconds).tolist(), seen.strength[rows].tolist()
         # Some detectors score everyone low, so strength is judged against the best so far.
         self._strongest = max([self._strongest, *strength])
@@ -47,7 +49,7 @@ class Follower:
             track.evidence_s += interval_s * min(own / min(STRONG, self._strongest / 2), 1) ** 3
             if not track.person and track.evidence_s >= GHOST_S:
                 track.person = self._people = self._people + 1
-        hidden = [key for key, track in self._tracks.items() if 0 < seconds - track.seen_s <= PATIENCE_S]
+        hidden = [key for key, track in self._tracks.items() if seconds - PATIENCE_S <= track.seen_s < seconds]
         unseen = np.full((len(hidden), *found.keypoints.shape[1:]), np.nan, np.float32)
         self._frames.append((seconds, np.concatenate([found.keypoints[rows], unseen]), ids + hidden))
 

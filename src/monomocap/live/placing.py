@@ -5,18 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from monomocap.core import BODY, CameraPath, Capture, Keypoints
-from monomocap.core.body import unit
+from monomocap.core.body import length, unit
 from monomocap.core.rows import groups
 from monomocap.lift import Lifted
-from monomocap.live.survey import Survey
+from monomocap.live.survey import Build, Survey, between
+from monomocap.solve.floor import Floor
 from monomocap.solve.footwork import plant
 from monomocap.solve.subject import Subject
 from monomocap.solve.world import FAINT_SPREAD, assemble, spaced
 
 PELVIS = BODY.index("pelvis")
-# A new window disagrees a little with the last. The difference fades over this long: limbs must follow quickly,
-# while the body's place mostly errs in depth, and slowly.
-POSE_FADE_S, PLACE_FADE_S = 0.06, 0.3
+# A new window disagrees a little with the last. The difference fades over this long: what the picture shows must be
+# followed quickly, while a body's distance errs more, and more slowly.
+POSE_FADE_S, DEPTH_FADE_S = 0.06, 0.3
 
 
 class Placer:
@@ -36,31 +37,44 @@ class Placer:
             person: Subject(lifted[at], window.frame[at], times[window.frame[at]], self._heights.get(person))
             for person, at in own.items()
         }
+        before = survey.floor if self._latest else None
         if subjects:
             survey.update(subjects, times[-1])
-        eye = np.tile([0, 0, survey.floor.camera_height], (frames, 1))
-        to_world = survey.floor.steady_to_world
-        positions, contact, (stature, spread) = np.zeros((rows, len(BODY), 3)), np.zeros((rows, 4)), np.zeros((2, rows))
+        joints, contact, (stature, spread) = np.zeros((rows, len(BODY), 3)), np.zeros((rows, 4)), np.zeros((2, rows))
         for person, at in own.items():
-            subject, build, centre = subjects[person], survey.builds[person], eye[window.frame[at]]
+            subject, build = subjects[person], survey.builds[person]
             contact[at], stature[at] = subject.contact(survey.floor.up), build.stature
             spread[at] = np.hypot(build.spread, FAINT_SPREAD * (1 - subject.clarity))
-            points = _with_bones(subject.shape, build.bones) @ to_world.T * build.stature + centre[:, None]
-            points = plant(points, contact[at], subject.times, centre, build.stature, subject.lifted.distance_bound)
+            points = _planted(subject, build, survey.floor, contact[at])
             if person in self._latest and (row := new.start - 1 - subject.frame[0]) >= 0:
                 points = _carried_on(points, subject.times, row, self._latest[person])
-            positions[at] = _with_bones(points, build.bones * build.stature)
+            joints[at] = _with_bones(points, build.bones * build.stature)
         last = window.frame == new[-1]
-        self._latest = dict(zip(window.person[last].tolist(), positions[last], strict=True))
-        turns = np.tile(to_world, (frames, 1, 1))
+        self._latest = dict(zip(window.person[last].tolist(), joints[last], strict=True))
+
+        # The floor's step is spread over the new frames, if anyone has to follow it.
+        floors = [between(before or survey.floor, survey.floor, (step + 1) / len(new)) for step in range(len(new))]
+        slot = np.clip(np.arange(frames) - new.start, 0, len(new) - 1)
+        turns = np.array([floor.steady_to_world for floor in floors])[slot]
+        eye = np.array([(0, 0, floor.camera_height) for floor in floors])[slot]
+        positions = joints @ turns[window.frame].swapaxes(1, 2) + eye[window.frame, None]
         return assemble(window, path, lifted, positions, contact, stature, spread, turns, eye)
+
+
+def _planted(subject: Subject, build: Build, floor: Floor, contact: np.ndarray) -> np.ndarray:
+    """Return (R, J, 3) joints in metres from the camera, with feet that stay put where (R, 4) `contact` says so."""
+    to_world, eye = floor.steady_to_world, np.tile([0, 0, floor.camera_height], (len(contact), 1))
+    points = _with_bones(subject.shape, build.bones) @ to_world.T * build.stature + eye[:, None]
+    points = plant(points, contact, subject.times, eye, build.stature, subject.lifted.distance_bound)
+    return (points - eye[:, None]) @ to_world
 
 
 def _carried_on(points: np.ndarray, times: np.ndarray, row: int, latest: np.ndarray) -> np.ndarray:
     """Shift (R, J, 3) joints at (R,) seconds so that one row is the (J, 3) `latest`, and less and less from there."""
-    miss, since_s = latest - points[row], np.abs(times - times[row])[:, None, None]
-    place, pose = miss[PELVIS], miss - miss[PELVIS]
-    return points + place * np.exp(-since_s / PLACE_FADE_S) + pose * np.exp(-since_s / POSE_FADE_S)
+    farther = length(latest[PELVIS]) / length(points[row, PELVIS]) - 1
+    miss, since_s = latest - points[row] - farther * points[row, PELVIS], np.abs(times - times[row])[:, None, None]
+    depth = farther * points[:, [PELVIS]]
+    return points + depth * np.exp(-since_s / DEPTH_FADE_S) + miss * np.exp(-since_s / POSE_FADE_S)
 
 
 def _with_bones(points: np.ndarray, lengths: np.ndarray) -> np.ndarray:

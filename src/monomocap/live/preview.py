@@ -29,13 +29,13 @@ TIMEOUT_S = 30
 POLL_S = 0.1
 HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'none'; img-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+    "Content-Security-Policy": "frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
 PAGE = b"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>monomocap live</title>
+<html lang="en"><meta charset="utf-8"><title>monomocap live</title><link rel="icon" href="data:,">
 <body style="margin: 0; background: #0d1015; color: #8f9bad; font: 15px sans-serif">
 <img src="video" alt="monomocap live is not running" style="display: block; width: 100vw; height: 100vh;
  object-fit: contain">

@@ -11,15 +11,16 @@ from numpy.typing import ArrayLike
 
 from monomocap.core import Camera, Capture, InputError, Keypoints
 from monomocap.core.files import blaming
+from monomocap.detect.appearance import describe
 from monomocap.lift import lift, liftable, open_lifter
-from monomocap.lift.windows import TRAINED_FPS
+from monomocap.lift.plan import TRAINED_FPS
 from monomocap.live import DELAY_S
 from monomocap.live.following import Follower
 from monomocap.live.placing import Placer
 from monomocap.options import Solving
+from monomocap.read.picture import Picture
 from monomocap.read.sanity import sane
 from monomocap.solve.lens import find_camera_path
-from monomocap.track.outliers import blank_outliers
 from monomocap.track.sides import repair_sides
 
 # One window gives the poses of this much time. Lifting for every frame costs three times as much and is no better.
@@ -64,7 +65,7 @@ class Stream:
             nobody = np.zeros((0, len(joint_names), 3))
             blank = Keypoints(nobody, np.zeros(0), np.zeros(1), tuple(joint_names), image_size)
             self._blank = sane(replace(blank, metadata=dict(metadata or {})))
-        self._lens, self._fov = solving.lens(self._blank.image_size), fov
+        self._lens, self._fov = solving.lens(self._blank.image_size, self._blank.metadata.get("source")), fov
         self._lifter = open_lifter(model)
         self._past_s = float(np.clip(self._lifter.window / TRAINED_FPS, *PAST_S))
         self._follower, self._placer = Follower(self._blank), Placer(camera_height, solving.heights)
@@ -73,9 +74,15 @@ class Stream:
         self._unsolved: deque[float] = deque()
         self._solved: deque[Capture] = deque()
 
-    def push(self, keypoints: ArrayLike, seconds: float, appearance: np.ndarray | None = None) -> list[Capture]:
-        """Take a frame's (N, K, 3) pixels and scores, people in any order, and return the frames that are now due."""
-        found = self._checked(keypoints, seconds, appearance)
+    def push(self, keypoints: ArrayLike, seconds: float, image: np.ndarray | Picture | None = None) -> list[Capture]:
+        """Take a frame's (N, K, 3) pixels and scores, people in any order, and return the frames that are now due.
+
+        With the frame's (H, W, 3) RGB `image`, people are told apart by their colours too.
+        """
+        found = self._checked(keypoints, seconds)
+        if image is not None:
+            picture = image if isinstance(image, Picture) else Picture(image)
+            found = replace(found, appearance=describe(picture, found.keypoints, found.joint_names))
         interval_s = 0.0 if self._seconds is None else seconds - self._seconds
         # What was waiting learns nothing from the frames after a pause.
         due = self.flush() if interval_s > self._past_s else []
@@ -89,14 +96,13 @@ class Stream:
         """Return the frames that are still waiting, as at the end."""
         return self._release(np.inf)
 
-    def _checked(self, keypoints: ArrayLike, seconds: float, appearance: np.ndarray | None) -> Keypoints:
+    def _checked(self, keypoints: ArrayLike, seconds: float) -> Keypoints:
         with blaming(f"the frame at {seconds} s"):
             if self._seconds is not None and seconds <= self._seconds:
                 raise InputError(f"must come later than the one before, at {self._seconds} s")
             points = np.atleast_1d(keypoints)
             points = points if len(points) else self._blank.keypoints
-            rows = {"keypoints": points, "frame": np.zeros(len(points)), "appearance": appearance}
-            found = replace(self._blank, timestamps=np.array([seconds]), **rows)
+            found = replace(self._blank, keypoints=points, frame=np.zeros(len(points)), timestamps=np.array([seconds]))
             try:
                 found = sane(found)
             except InputError:
@@ -121,11 +127,13 @@ class Stream:
         window = self._follower.window(self._unsolved[0])
         if self._on_keypoints is not None:
             self._on_keypoints(window.between(self._unsolved[0], before_s))
-        window = liftable(blank_outliers(repair_sides(window))) if len(window) else window
+        window = liftable(repair_sides(window))
         path = find_camera_path(window, self._lens, self._fov)
         times = window.timestamps
         new = range(*np.searchsorted(times, [self._unsolved[0], before_s]))
         capture = self._placer.place(window, path, lift(window, path, self._lifter), new)
+        lens = {"model": path.camera.model, "source": path.lens_source, "fov_deg": round(path.camera.fov_deg, 2)}
+        capture = replace(capture, metadata={"lens": lens})
         for _ in new:
             seconds = self._unsolved.popleft()
             self._solved.append(capture.select(start=seconds, end=np.nextafter(seconds, np.inf)))

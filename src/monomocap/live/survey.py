@@ -23,7 +23,7 @@ REFIT_S = 2.0
 # A new fit takes over within about this long, so that nobody jumps or grows at a stroke.
 SETTLE_S = 0.7
 # For a body it takes this share of the person's stay longer, so that bones come to rest.
-SETTLE_SHARE = 0.5
+SETTLE_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,12 @@ class _Memory:
     absence_s: float = 0.0
 
 
+def between(old: Floor, new: Floor, share: float) -> Floor:
+    """Return the floor that lies a share of the way from one to another."""
+    height = old.camera_height + share * (new.camera_height - old.camera_height)
+    return Floor(unit(old.up + share * (new.up - old.up)), height)
+
+
 class Survey:
     """Remembers samples of everyone's lifted poses, and keeps `floor` and `builds` fitted to them."""
 
@@ -64,9 +70,7 @@ class Survey:
         self._remember(present, min(elapsed_s, REFIT_S))
         if seconds >= self._due_s or not present.keys() <= self._fitted.keys():
             self._refit()
-        share, old, new = -np.expm1(-elapsed_s / SETTLE_S), self.floor, self._fitted_floor
-        height = old.camera_height + share * (new.camera_height - old.camera_height)
-        self.floor = Floor(unit(old.up + share * (new.up - old.up)), height)
+        self.floor = between(self.floor, self._fitted_floor, -np.expm1(-elapsed_s / SETTLE_S))
         self.builds = {person: self._settled(person, elapsed_s) for person in self._memories}
 
     def _remember(self, present: Mapping[int, Subject], elapsed_s: float) -> None:

@@ -14,6 +14,7 @@ import cv2
 from av.container import InputContainer
 from av.format import Flags
 
+from monomocap.core import limits
 from monomocap.core.errors import InputError, MonomocapError
 from monomocap.read.address import Address
 from monomocap.read.ahead import ahead
@@ -27,6 +28,7 @@ TIMEOUT_S = 10.0
 STREAM_CONTAINERS = f"{CONTAINERS},rtsp,live_flv,mpjpeg,mjpeg,jpeg_pipe"
 # FFmpeg would study a stream for five seconds before it gives the first frame.
 QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0"}
+DECODING = {"max_pixels": str(limits.IMAGE_PIXELS)}
 # A source's clock that leaps by more than this against ours was reset, or has wrapped round.
 LEAP_S = 3.0
 # Frames that came in one burst are told apart by this much.
@@ -67,7 +69,7 @@ class Feed:
             raise MonomocapError(f"{self.name}: no picture came for {TIMEOUT_S:g} seconds") from None
         except av.FFmpegError as error:
             # FFmpeg's own message holds the whole address.
-            raise _failure(self.name, error) from None
+            raise MonomocapError(f"{self.name}: broke off ({error.strerror})") from None
 
     def _timed(self) -> Frames:
         """Give frames one size and increasing times, whatever the source does."""
@@ -125,16 +127,30 @@ def _webcam(device: int | str) -> _Decoded:
     raise MonomocapError(f"webcam {device}: stopped giving pictures")
 
 
+def _connect(name: str, url: str, options: dict[str, str]) -> InputContainer:
+    try:
+        return av.open(url, container_options=options, options=DECODING, metadata_errors="replace", timeout=TIMEOUT_S)
+    except av.ExitError:
+        raise TimeoutError from None
+    except (av.InvalidDataError, av.ArgumentError):
+        raise InputError(f"{name}: sends no video in a known format; playlists such as HLS are not followed") from None
+    except av.FFmpegError as error:
+        kind = InputError if isinstance(error, av.HTTPClientError) else MonomocapError
+        # FFmpeg has only this one code for all of these.
+        causes = " (an unknown host or certificate, or a redirection, which is not followed)"
+        raise kind(f"{name}: {error.strerror}{causes if error.errno == errno.EIO else ''}") from None
+
+
 def _decode(name: str, url: str, options: dict[str, str]) -> _Decoded:
-    container = av.open(url, container_options=options, metadata_errors="replace", timeout=TIMEOUT_S)
+    container = _connect(name, url, options)
     stream = container.streams.best("video")
     if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
         container.close()
         raise InputError(f"{name}: carries no video that can be decoded")
     decoder, has_clock = stream.codec_context, Flags.no_timestamps not in Flags(container.format.flags)
     # Decoding several frames at once would hold each of them back.
-    decoder.thread_type = "SLICE"
-    recorded = url.startswith("file:") or (url.startswith("http") and bool(container.duration))
+    decoder.thread_type, decoder.options = "SLICE", DECODING
+    recorded = url.startswith("file:") or (url.startswith("http") and bool(container.size))
     # If even decoding cannot keep up, it starts again at each key frame.
     with closing(ahead(_packets(container, stream, recorded), lambda pair: pair[0].is_keyframe)) as packets:
         for packet, came in packets:
@@ -152,7 +168,12 @@ def _packets(
     """Yield packets and when they came. Those of a recording are held until they are due."""
     with container:
         packets = container.demux(stream)
-        yield from _paced(packets) if recorded else ((packet, time.monotonic()) for packet in packets)
+        try:
+            yield from _paced(packets) if recorded else ((packet, time.monotonic()) for packet in packets)
+        except av.FFmpegError as error:
+            # This is how FFmpeg reports the end of an HTTP response that stated no length.
+            if recorded or error.errno != errno.EIO:
+                raise
 
 
 def _paced(packets: Iterator[av.Packet]) -> Iterator[tuple[av.Packet, float]]:
@@ -164,13 +185,3 @@ def _paced(packets: Iterator[av.Packet]) -> Iterator[tuple[av.Packet, float]]:
         time.sleep(max(due - time.monotonic(), 0))
         latest = packet
         yield packet, due
-
-
-def _failure(name: str, error: av.FFmpegError) -> MonomocapError:
-    if isinstance(error, ValueError):
-        return InputError(f"{name}: sends no video in a known format; playlists such as HLS are not followed")
-    kind = InputError if isinstance(error, av.HTTPClientError) else MonomocapError
-    doubt = (
-        "; it may redirect, which is not followed, or have an unknown certificate" if error.errno == errno.EIO else ""
-    )
-    return kind(f"{name}: {error.strerror}{doubt}")
