@@ -128,7 +128,8 @@ def test_bvh_glides_through_a_gap(folder):
 def test_euler_angles_stay_continuous_through_tumbling_about_every_axis():
     sweep = np.arange(0, 721, 5.0)
     turns = Rotation.from_rotvec(np.concatenate([np.outer(sweep, axis) for axis in np.eye(3)]) + 1e-9, degrees=True)
-    order, degrees = euler_angles(turns)
+    (order,), degrees = euler_angles(turns.as_quat()[:, None])
+    degrees = degrees[:, 0]
     assert (Rotation.from_euler(order, degrees, degrees=True) * turns.inv()).magnitude().max() < 1e-6
     assert np.abs(np.diff(degrees, axis=0)).max() < 5.1
 
@@ -224,7 +225,7 @@ def test_in_place_removes_travel_and_nothing_else(capture, tmp_path):
 
 
 def test_csv_written_in_batches_equals_the_dataframe(capture, folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 40)
+    monkeypatch.setattr(tables, "BATCH_LINES", 40)
     for path in export(capture, ["csv", "measurements"], tmp_path):
         assert path.read_bytes() == (folder / path.name).read_bytes()
     expected = capture.to_dataframe().astype({"joint": str})

@@ -1,19 +1,24 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from acrobats import acrobat, standing, turned
 from figures import make_capture
+from scipy.spatial.transform import Rotation
 
 from monomocap.core import BODY, InputError
 from monomocap.core.skeleton import both
 from monomocap.export.mannequin import mannequin
-from monomocap.export.rig import MAX_TWIST_DEG_S, solve_rig
+from monomocap.export.rig import BONES, MAX_TWIST_DEG_S, solve_rigs
 from monomocap.export.timeline import tracks
 
 TIMES = np.arange(90) / 30
 
 
 def rig_of(pose):
-    return solve_rig(next(tracks(make_capture([pose], TIMES[: len(pose)]), in_place=False)), BODY.names)
+    """Solve one person's rig, and name its turns."""
+    ((_, rig),) = solve_rigs(tracks(make_capture([pose], TIMES[: len(pose)]), in_place=False), BODY.names)
+    return replace(rig, turns={bone.name: Rotation.from_quat(rig.turns[:, index]) for index, bone in enumerate(BONES)})
 
 
 def steps_deg(turns):
@@ -55,6 +60,17 @@ def test_an_elbow_that_snaps_backwards_twists_the_arm_no_faster_than_the_limit()
 @pytest.mark.parametrize("seed", range(3))
 def test_no_bone_flips_in_wild_motion(seed):
     assert max(steps_deg(turns).max() for turns in rig_of(acrobat(TIMES, seed)).turns.values()) < 35
+
+
+def test_people_who_are_solved_together_get_the_rigs_that_they_get_alone():
+    jitter = np.random.default_rng(0).normal(0, 0.04, (3, len(TIMES), len(BODY), 3))
+    people = [(0.8 + seed / 5) * acrobat(TIMES, seed) + jitter[seed] for seed in range(3)]
+    people[1][7:] = np.nan
+    everyone = list(tracks(make_capture(people, TIMES), in_place=False))
+    for track, together in solve_rigs(everyone, BODY.names):
+        ((_, alone),) = solve_rigs([track], BODY.names)
+        np.testing.assert_allclose(together.turns, alone.turns, atol=1e-9)
+        np.testing.assert_allclose(list(together.rest().values()), list(alone.rest().values()))
 
 
 def test_one_collapsed_frame_is_survived_but_a_collapsed_body_is_refused():

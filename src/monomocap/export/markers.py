@@ -1,5 +1,6 @@
 """TRC and C3D: each person's joints as markers, in millimetres unless other units are asked for."""
 
+import errno
 import re
 from collections.abc import Iterator
 from importlib.resources import files
@@ -12,12 +13,15 @@ from monomocap.core import Capture
 from monomocap.core.files import replacing
 from monomocap.core.rows import groups
 from monomocap.export.options import UNITS, Options
+from monomocap.export.text import lines, rounded
 from monomocap.export.timeline import Clock, interpolate, to_y_up, tracks
 
 MARKER_SET = "opensim_markers.xml"
 USUAL_UNITS = "mm"
 # C3D numbers its frames with 16 bits, and the ways around that differ from reader to reader.
 C3D_PART_FRAMES = 65_000
+# The byte at which the header names the first block of points, counted from 1, and the sizes of a block and a point.
+C3D_DATA_START, C3D_BLOCK_BYTES, C3D_POINT_BYTES = 16, 512, 16
 # The longest label that C3D readers commonly take.
 LABEL_LENGTH = 32
 
@@ -61,10 +65,10 @@ def write_trc(capture: Capture, folder: Path, options: Options) -> list[Path]:
             ["", "", *(f"{axis}{number + 1}" for number in range(len(names)) for axis in "XYZ")],
             [],
         ]
-        table = np.column_stack([ticks + 1, clock.seconds(ticks), to_y_up(points).reshape(len(ticks), -1)])
-        with replacing(path) as scratch, scratch.open("w") as file:
-            file.writelines("\t".join(cells) + "\n" for cells in head)
-            np.savetxt(file, table, ["%d", "%.6f", *["%.4f"] * (3 * len(names))], delimiter="\t")
+        table = [ticks + 1, rounded(clock.seconds(ticks), 6), rounded(to_y_up(points).reshape(len(ticks), -1), 4)]
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            file.writelines(("\t".join(cells) + "\n").encode() for cells in head)
+            file.writelines(lines(table, b"\t"))
         written.append(path)
     with replacing(folder / MARKER_SET) as scratch:
         scratch.write_bytes((files("monomocap.export") / MARKER_SET).read_bytes())
@@ -88,5 +92,19 @@ def write_c3d(capture: Capture, folder: Path, options: Options) -> list[Path]:
             path = folder / (f"{name}_part_{part + 1}.c3d" if part else f"{name}.c3d")
             with replacing(path) as scratch:
                 c3d.write(str(scratch))
+                _check_whole(scratch, points[rows, :, 0].size)
             written.append(path)
     return written
+
+
+def _check_whole(path: Path, points: int) -> None:
+    """ezc3d ignores every failure to write."""
+    with path.open("rb") as file:
+        first_block = int.from_bytes(file.read(C3D_DATA_START + 2)[C3D_DATA_START:], "little")
+    size = path.stat().st_size
+    if (
+        first_block < 2
+        or size < (first_block - 1) * C3D_BLOCK_BYTES + points * C3D_POINT_BYTES
+        or size % C3D_BLOCK_BYTES
+    ):
+        raise OSError(errno.EIO, "Could not be written whole; is the disk full?")

@@ -3,7 +3,9 @@
 The rest pose is a T with Y up, facing +Z, so +X is the figure's left. At rest every bone has the world's axes.
 """
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +30,8 @@ HINGE_BENDS_DEG = (10, 40)
 MAX_TWIST_DEG_S = 600
 # Below this, a product of unit vectors is rounding error and gives no direction.
 TINY = 1e-12
+# Short tracks are solved together up to this many rows, since each solve has the fixed cost of about 300.
+ROWS_AT_ONCE = 4096
 
 
 class Bone(NamedTuple):
@@ -62,11 +66,13 @@ BONES = (
     *_limbs("right"),
 )
 """Parents come before their children. The names are those of HumanIK and Mixamo."""
+BONE_INDEX = {bone.name: index for index, bone in enumerate(BONES)}
 
 
-def children(name: str) -> list[str]:
+@cache
+def children(name: str) -> tuple[str, ...]:
     """Name the bones that hang from one."""
-    return [bone.name for bone in BONES if bone.parent == name]
+    return tuple(bone.name for bone in BONES if bone.parent == name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +89,8 @@ class Rig:
     """(N,)"""
     root: np.ndarray
     """(N, 3) positions of the hips."""
-    turns: dict[str, Rotation]
-    """N rotations of each bone relative to its parent."""
+    turns: np.ndarray
+    """(N, B, 4) quaternions, scalar last, of each of `BONES` relative to its parent."""
 
     def rest(self) -> dict[str, np.ndarray]:
         """Return where each bone starts in the rest pose."""
@@ -95,21 +101,53 @@ class Rig:
 
     def at(self, times: np.ndarray) -> "Rig":
         """Return the same motion at other times."""
-        turns = {name: interpolate_turns(turn, self.times, times) for name, turn in self.turns.items()}
+        turns = interpolate_turns(self.turns, self.times, times)
         return Rig(self.offsets, self.tips, self.heels, times, interpolate(self.root, self.times, times), turns)
 
 
-def solve_rig(track: Track, joint_names: tuple[str, ...]) -> Rig:
-    """Fit the rig to one person. Each bone aims from where it really starts, so errors do not add up along a limb."""
-    body = to_y_up(track.positions[:, Skeleton(joint_names).indices(BODY.names)])
-    if not np.median(length(BODY.bones(body)), axis=0).all():
-        raise InputError(f"person {track.person} has a bone of no length")
-    joint = dict(zip(BODY.names, body.swapaxes(0, 1), strict=True))
-    offsets, tips, heels = _proportions(joint)
+def solve_rigs(tracks: Iterable[Track], joint_names: tuple[str, ...]) -> Iterator[tuple[Track, Rig]]:
+    """Yield each track with the rig that fits it."""
+    batch, rows = [], 0
+    for track in tracks:
+        batch.append(track)
+        rows += len(track.rows)
+        if rows >= ROWS_AT_ONCE:
+            yield from _solve(batch, joint_names)
+            batch, rows = [], 0
+    if batch:
+        yield from _solve(batch, joint_names)
+
+
+def _solve(tracks: list[Track], joint_names: tuple[str, ...]) -> Iterator[tuple[Track, Rig]]:
+    counts = np.array([len(track.rows) for track in tracks])
+    owner, ends = np.repeat(np.arange(len(tracks)), counts), np.cumsum(counts)
+    positions, skeleton = np.concatenate([track.positions for track in tracks]), Skeleton(joint_names)
+    joint = {name: to_y_up(positions[:, skeleton.index(name)]) for name in BODY.names}
+
+    def typical(values: np.ndarray) -> np.ndarray:
+        ranked = values[np.lexsort((values, owner))] if len(tracks) > 1 else np.sort(values)
+        return (ranked[ends - 1 - counts // 2] + ranked[ends - counts + counts // 2])[:, None] / 2
+
+    for start, end in BODY.edges:
+        no_length = np.bincount(owner, (joint[start] == joint[end]).all(1)) > counts / 2
+        if no_length.any():
+            raise InputError(f"person {tracks[no_length.argmax()].person} has a bone of no length")
+    proportions = _proportions(joint, typical)
+    # Nothing limits the twist from one track's last frame to the next one's first.
+    intervals = np.where(np.diff(owner), np.inf, np.diff(np.concatenate([track.times for track in tracks])))
+    turns = _turns(joint, {name: offset[owner] for name, offset in proportions[0].items()}, intervals)
+    for index, track in enumerate(tracks):
+        offsets, tips, heels = ({name: vectors[index] for name, vectors in some.items()} for some in proportions)
+        rows = slice(ends[index] - counts[index], ends[index])
+        yield track, Rig(offsets, tips, heels, track.times, joint["pelvis"][rows], turns[rows])
+
+
+def _turns(joint: dict[str, np.ndarray], offsets: dict[str, np.ndarray], intervals: np.ndarray) -> np.ndarray:
+    """Lay the bones on (N, 3) joints. Each aims from where it really starts, so errors do not add up along a limb."""
     hips, shoulders, ears = (
         unit(joint[f"left_{part}"] - joint[f"right_{part}"]) for part in ("hip", "shoulder", "ear")
     )
-    pose = _Pose(offsets, track.times, joint["pelvis"], _turn(LEFT, UP, hips, joint["spine"] - joint["pelvis"]))
+    pose = _Pose(offsets, intervals, joint["pelvis"], _turn(LEFT, UP, hips, joint["spine"] - joint["pelvis"]))
     pose.aim("Spine", UP, joint["spine"], LEFT, hips + shoulders)
     pose.aim("Spine1", UP, joint["neck"], LEFT, shoulders)
     pose.aim("Neck", UP, joint["head_top"], LEFT, shoulders + ears)
@@ -121,19 +159,23 @@ def solve_rig(track: Track, joint_names: tuple[str, ...]) -> Rig:
         pose.hinge(f"{name}UpLeg", -UP, -FORWARD, joint[f"{side}_knee"], joint[f"{side}_ankle"])
         ankle, heel, toe = (joint[f"{side}_{part}"] for part in ("ankle", "heel", "big_toe"))
         pose.aim(f"{name}Foot", unit(offsets[f"{name}ToeBase"]), toe, LEFT, np.cross(ankle - heel, toe - heel))
-    still = Rotation.identity(len(track.times))
-    turns = {bone.name: pose.local.get(bone.name, still) for bone in BONES}
-    return Rig(offsets, tips, heels, track.times, joint["pelvis"], turns)
+    return pose.turns
 
 
-def _proportions(joint: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], ...]:
-    """Return the rig's offsets, tips and heels, from the median lengths among (N, 3) joints."""
+def _proportions(
+    joint: dict[str, np.ndarray], typical: Callable[[np.ndarray], np.ndarray]
+) -> tuple[dict[str, np.ndarray], ...]:
+    """Return each track's (P, 3) offsets, tips and heels, given (N, 3) joints and what takes (N,) to (P, 1) medians."""
 
-    def span(start: str, end: str) -> float:
-        return float(np.median(length(joint[end] - joint[start])))
+    @cache
+    def span(start: str, end: str) -> np.ndarray:
+        return typical(length(joint[end] - joint[start]))
 
     chest, head = span("spine", "neck") * UP, span("neck", "head_top") * UP
-    offsets = {"Spine": SPINE_RISE_M * UP, "Spine1": (span("pelvis", "spine") - SPINE_RISE_M) * UP}
+    offsets = {
+        "Spine": np.broadcast_to(SPINE_RISE_M * UP, chest.shape),
+        "Spine1": (span("pelvis", "spine") - SPINE_RISE_M) * UP,
+    }
     offsets |= {"Neck": chest, "Head": HEAD_PIVOT * head}
     tips, heels, legs = {"Head": (1 - HEAD_PIVOT) * head}, {}, []
     for side, outward in zip(SIDES, (LEFT, -LEFT), strict=True):
@@ -141,10 +183,10 @@ def _proportions(joint: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], .
         shoulder, elbow, wrist, hip, knee, ankle, heel, toe = (
             f"{side}_{part}" for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "heel", "big_toe")
         )
-        slope = np.median(angle_between(joint[shoulder] - joint["neck"], joint["neck"] - joint["spine"]))
+        slope = typical(angle_between(joint[shoulder] - joint["neck"], joint["neck"] - joint["spine"]))
         sole, instep = unit(joint[toe] - joint[heel]), joint[toe] - joint[ankle]
-        drop = np.median(length(across(instep, sole)))
-        foot = np.median(dot(instep, sole)) * FORWARD - drop * UP
+        drop = typical(length(across(instep, sole)))
+        foot = typical(dot(instep, sole)) * FORWARD - drop * UP
         offsets |= {
             f"{name}Shoulder": chest,
             f"{name}Arm": span("neck", shoulder) * (np.sin(slope) * outward + np.cos(slope) * UP),
@@ -159,38 +201,43 @@ def _proportions(joint: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], .
         tips[f"{name}ToeBase"] = TOE_SHARE * span(heel, toe) * FORWARD
         heels[f"{name}Foot"] = foot - span(heel, toe) * FORWARD
         legs.append(span(hip, knee) + span(knee, ankle) + drop)
-    return offsets | {"Hips": max(legs) * UP}, tips, heels
+    return offsets | {"Hips": np.maximum(*legs) * UP}, tips, heels
 
 
 class _Pose:
-    """The rig in N frames, as it is laid bone by bone from the hips outwards."""
+    """The rig in N frames, as it is laid bone by bone from the hips outwards. Rotations are (N, 3, 3) matrices."""
 
-    def __init__(self, offsets: dict[str, np.ndarray], times: np.ndarray, pelvis: np.ndarray, hips: Rotation) -> None:
-        self.offsets, self.max_twist = offsets, np.radians(MAX_TWIST_DEG_S) * np.diff(times)
-        self.start, self.world, self.local = {"Hips": pelvis}, {"Hips": hips}, {"Hips": hips}
+    def __init__(
+        self, offsets: dict[str, np.ndarray], intervals: np.ndarray, pelvis: np.ndarray, hips: np.ndarray
+    ) -> None:
+        self.offsets, self.max_twist = offsets, np.radians(MAX_TWIST_DEG_S) * intervals
+        self.start, self.world = {"Hips": pelvis}, {"Hips": hips}
         self.parents = {bone.name: bone.parent for bone in BONES if bone.parent}
+        self.turns = np.tile(Rotation.identity().as_quat(), (len(pelvis), len(BONES), 1))
+        self.turns[:, BONE_INDEX["Hips"]] = Rotation.from_matrix(hips).as_quat()
 
-    def _towards(self, name: str, target: np.ndarray) -> tuple[Rotation, np.ndarray]:
+    def _towards(self, name: str, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Place a bone's start; return its parent's turn, and the way to the target in the parent's axes."""
         parent = self.world[self.parents[name]]
-        self.start[name] = self.start[self.parents[name]] + parent.apply(self.offsets[name])
-        return parent, unit(parent.apply(target - self.start[name], inverse=True))
+        self.start[name] = self.start[self.parents[name]] + np.matvec(parent, self.offsets[name])
+        return parent, unit(np.vecmat(target - self.start[name], parent))
 
     def aim(
         self, name: str, along: np.ndarray, target: np.ndarray, side: np.ndarray, facing: np.ndarray | None = None
     ) -> None:
         """Point a bone's axis `along` at (N, 3) targets, with its axis `side` towards `facing`, or else untwisted."""
         parent, way = self._towards(name, target)
-        wanted = _carried(side, along, way) if facing is None else parent.apply(facing, inverse=True)
-        self.local[name] = _turn(along, side, way, _steadied(way, _square(wanted, way), self.max_twist))
-        self.world[name] = parent * self.local[name]
+        wanted = _carried(side, along, way) if facing is None else np.vecmat(facing, parent)
+        local = _turn(along, side, way, _steadied(way, _square(wanted, way), self.max_twist))
+        self.world[name] = parent @ local
+        self.turns[:, BONE_INDEX[name]] = Rotation.from_matrix(local).as_quat()
 
     def hinge(self, name: str, along: np.ndarray, bends: np.ndarray, middle: np.ndarray, end: np.ndarray) -> None:
         """Lay the two bones of a limb that `bends` one way, twisting the upper so that the lower swings on a hinge."""
         parent, way = self._towards(name, middle)
         upper, lower, pin = middle - self.start[name], end - middle, np.cross(along, bends)
         trust = np.interp(np.degrees(angle_between(upper, lower)), HINGE_BENDS_DEG, (0, 1))[:, None]
-        facing = trust * unit(np.cross(upper, lower)) + (1 - trust) * parent.apply(_carried(pin, along, way))
+        facing = trust * unit(np.cross(upper, lower)) + (1 - trust) * np.matvec(parent, _carried(pin, along, way))
         self.aim(name, along, middle, pin, facing)
         self.aim(children(name)[0], along, end, pin)
 
@@ -203,23 +250,28 @@ def _carried(side: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray
 def _square(vectors: np.ndarray, axis: np.ndarray) -> np.ndarray:
     """Return (N, 3) unit vectors at right angles to `axis`, nearest to `vectors`; any such where those lie along it."""
     flat = across(vectors, axis)
-    spare = across(np.eye(3)[np.abs(axis).argmin(-1)], axis)
-    return unit(np.where((dot(flat, flat) > TINY)[:, None], flat, spare))
+    lost = dot(flat, flat) <= TINY
+    flat[lost] = across(np.eye(3)[np.abs(axis[lost]).argmin(-1)], axis[lost])
+    return unit(flat)
 
 
-def _turn(along: np.ndarray, side: np.ndarray, way: np.ndarray, facing: np.ndarray) -> Rotation:
+def _turn(along: np.ndarray, side: np.ndarray, way: np.ndarray, facing: np.ndarray) -> np.ndarray:
     """Return the rotations that take the axis `along` to (N, 3) unit `way`, and `side` as near `facing` as it goes."""
     way = np.where(way.any(-1, keepdims=True), way, along)  # two joints in one place give no direction
-    return Rotation.from_matrix(axes(_square(facing, way), way).swapaxes(1, 2) @ axes(side, along))
+    return axes(_square(facing, way), way).swapaxes(1, 2) @ axes(side, along)
 
 
 def _steadied(way: np.ndarray, side: np.ndarray, max_twist: np.ndarray) -> np.ndarray:
     """Follow (N, 3) `side` around `way`, by no more than (N - 1,) radians from each frame to the next."""
     twists = angle_about(way[1:], _carried(side[:-1], way[:-1], way[1:]), side[1:])
-    if (np.abs(twists) <= max_twist).all():
+    too_fast = np.flatnonzero(np.abs(twists) > max_twist).tolist()
+    if not too_fast:
         return side
-    lags = [0.0]
-    for twist, limit in zip(twists.tolist(), max_twist.tolist(), strict=True):
-        owed = (lags[-1] + twist + np.pi) % (2 * np.pi) - np.pi
-        lags.append(owed - max(-limit, min(limit, owed)))
+    lags, step = np.zeros(len(side)), 0
+    for first in too_fast:
+        step = max(step, first)
+        while step < len(twists) and (step == first or lags.item(step)):
+            owed, limit = (lags.item(step) + twists.item(step) + np.pi) % (2 * np.pi) - np.pi, max_twist.item(step)
+            step += 1
+            lags[step] = owed - max(-limit, min(limit, owed))
     return np.cos(lags)[:, None] * side - np.sin(lags)[:, None] * np.cross(way, side)

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from monomocap.core import Capture, InputError
 from monomocap.core.rows import frame_rate, groups
+from monomocap.export.vectors import dot
 
 # Timestamps are often rounded to milliseconds, so a tick this many frames outside a stretch still belongs to it.
 SLACK_FRAMES = 0.25
+# A tick within a millionth of a frame is on that frame, and needs no interpolation.
+PLACE_DECIMALS = 6
 
 
 def track_rows(capture: Capture) -> Iterator[np.ndarray]:
@@ -92,7 +94,7 @@ def tracks(capture: Capture, in_place: bool) -> Iterator[Track]:
 
 def _neighbours(times: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the index before and after each of `at`, and the share of the latter. The ends are held."""
-    place = np.interp(at, times, np.arange(len(times)))
+    place = np.interp(at, times, np.arange(len(times))).round(PLACE_DECIMALS)
     before = place.astype(int)
     return before, np.minimum(before + 1, len(times) - 1), place - before
 
@@ -103,8 +105,13 @@ def interpolate(values: np.ndarray, times: np.ndarray, at: np.ndarray) -> np.nda
     return values[before] + (values[after] - values[before]) * share.reshape(-1, *[1] * (values.ndim - 1))
 
 
-def interpolate_turns(turns: Rotation, times: np.ndarray, at: np.ndarray) -> Rotation:
-    """Take N rotations to M along the shortest arcs. Unlike SciPy's `Slerp`, this accepts a single one."""
+def interpolate_turns(turns: np.ndarray, times: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Take (N, B, 4) unit quaternions to (M, B, 4) along the shortest arcs."""
     before, after, share = _neighbours(times, at)
-    start = turns[before]
-    return start * Rotation.from_rotvec((start.inv() * turns[after]).as_rotvec() * share[:, None])
+    result, between = turns[before], share > 0
+    start, end, share = result[between], turns[after[between]], share[between, None, None]
+    cosine = dot(start, end)[..., None]
+    arc = np.arccos(np.minimum(np.abs(cosine), 1)) / np.pi
+    of_start, of_end = (part * np.sinc(part * arc) / np.sinc(arc) for part in (1 - share, share))
+    result[between] = of_start * start + np.copysign(of_end, cosine) * end
+    return result
