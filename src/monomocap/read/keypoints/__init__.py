@@ -1,7 +1,9 @@
 """2D keypoints that were found earlier, by us or by another tool. Each format has a module here."""
 
+import math
+import os
+from collections import Counter
 from collections.abc import Callable, Iterable
-from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,6 +14,7 @@ from monomocap.core.camera import checked_image_size
 from monomocap.core.errors import InputError
 from monomocap.core.files import blaming, check_file
 from monomocap.core.keypoints import Keypoints
+from monomocap.core.rows import frame_rate
 from monomocap.read.folders import files_in
 from monomocap.read.keypoints.arrays import read_archive, read_array, read_npy
 from monomocap.read.keypoints.completing import Hints, complete
@@ -25,12 +28,15 @@ from monomocap.read.photos import PHOTO_SUFFIXES
 from monomocap.read.sanity import sane
 from monomocap.read.timing import check_fps
 
+# Labelling tools put the names of the classes beside the labels.
+_CLASSES = "classes.txt"
+
 
 class _KeyPoints(Protocol):
     xy: Any
 
 
-KeypointSource = str | PathLike[str] | Keypoints | np.ndarray | _KeyPoints | Iterable[Any]
+KeypointSource = str | os.PathLike[str] | Keypoints | np.ndarray | _KeyPoints | Iterable[Any]
 """A path, `Keypoints`, an array, or supervision's `KeyPoints`: one, or a sequence with one for each frame."""
 
 
@@ -81,23 +87,23 @@ FORMATS: dict[str, Callable[[list[Path]], Detections | Keypoints]] = {
 """The reader for each suffix. It takes one file, or for `.json` and `.txt` also those of a folder."""
 
 
-def _frame_files(folder: Path) -> list[Path]:
-    """List a folder's keypoint files, or nothing if it is a folder of images with a few other files among them."""
-    photos = len(files_in(folder, PHOTO_SUFFIXES))
-    documents = files_in(folder, [".json"])
-    # Labelling tools put the names of the classes beside the labels. A text for each image may be its caption.
-    texts = [file for file in files_in(folder, [".txt"]) if file.name.lower() != "classes.txt"]
-    return max(
-        documents if len(documents) >= photos else [], texts if len(texts) > photos + 1 or not photos else [], key=len
-    )
+def _folder_suffix(folder: Path) -> str | None:
+    """Return the suffix of a folder's keypoint files, or None if it has none, or is of images with a few among them."""
+    names = (name.lower() for name in os.listdir(folder))  # noqa: PTH208 - several times faster for an hour's files
+    counts = Counter(f".{name.rpartition('.')[2]}" for name in names if name[0] != "." and name != _CLASSES)
+    photos = sum(counts[suffix] for suffix in PHOTO_SUFFIXES)
+    # Keypoints come one to an image. So do captions, so text files must be many more.
+    if counts[".txt"] > max(2 * photos, counts[".json"]):
+        return ".txt"
+    return ".json" if counts[".json"] >= max(photos, 1) else None
 
 
 def is_keypoint_source(source: KeypointSource) -> bool:
     """Say whether a source is for `read_keypoints` rather than for `open_footage`. Whatever is not a path is."""
-    if not isinstance(source, str | PathLike):
+    if not isinstance(source, str | os.PathLike):
         return True
     path = Path(source)
-    return bool(_frame_files(path)) if path.is_dir() else path.suffix.lower() in FORMATS
+    return bool(_folder_suffix(path)) if path.is_dir() else path.suffix.lower() in FORMATS
 
 
 def read_keypoints(
@@ -116,7 +122,7 @@ def read_keypoints(
     check_fps(fps)
     hints = Hints(fps, None if image_size is None else checked_image_size(image_size), skeleton, stills)
     name, found = "the keypoints given", None
-    if isinstance(source, str | PathLike):
+    if isinstance(source, str | os.PathLike):
         name, found = str(source), _read_path(Path(source))
     with blaming(name):
         if found is None:
@@ -124,7 +130,9 @@ def read_keypoints(
         if isinstance(found, Detections):
             return complete(found, hints)
         hints.check_size(found.image_size)
-        return sane(found.retimed(fps, bool(stills)))
+        # Stating the file's own rate must not change its times, not even in their last digit.
+        same_rate = fps is not None and math.isclose(fps, frame_rate(found.timestamps))
+        return sane(found.retimed(None if same_rate else fps, bool(stills)))
 
 
 def _from_memory(source: Any) -> Detections | Keypoints:
@@ -136,8 +144,10 @@ def _from_memory(source: Any) -> Detections | Keypoints:
 def _read_path(path: Path) -> Detections | Keypoints:
     if not path.is_dir():
         check_file(path)
-    files = _frame_files(path) if path.is_dir() else [path]
-    if not files:
+        files = [path]
+    elif suffix := _folder_suffix(path):
+        files = [file for file in files_in(path, [suffix]) if file.name.lower() != _CLASSES]
+    else:
         raise InputError(f"{path}: the folder holds no keypoints in JSON or text files")
     if (reader := FORMATS.get(files[0].suffix.lower())) is None:
         raise InputError(f"{path}: keypoints are read from {', '.join(FORMATS)} files")

@@ -1,6 +1,7 @@
 """What the columns of a plain table of keypoints are, by their headings."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from monomocap.core.errors import InputError
@@ -60,8 +61,9 @@ def plain_columns(headings: list[str]) -> Columns | None:
         cells = {_person_and_joint(stem): cell for stem, cell in joints.items()}
     if not cells:
         return None
+    counts = Counter(plain)
     used = {plain[column] for cell in cells.values() for column in cell if column is not None}
-    if twice := [name for name in (*used, *(plain[column] for column in roles.values())) if plain.count(name) > 1]:
+    if twice := [name for name in (*used, *(plain[column] for column in roles.values())) if counts[name] > 1]:
         raise InputError(f"has two columns called {headings[place[min(twice)]]!r}")
     # MediaPipe adds a depth to 2D keypoints, and is known by its visibility or its toes.
     deep = any(_column(place, stem, "z") is not None for stem in joints)

@@ -20,9 +20,8 @@ from monomocap.read.timing import check_fps
 
 # Detectors guess a few joints beyond the border; more than this share there means that the size is wrong.
 OUTSIDE_LIMIT = 0.3
-# COCO's results keep every box, however unlikely, and score it by the box's confidence times that of its joints.
-# Ultralytics' default for showing a box is this, and MMPose's a little more.
-LEAST_BOX_CONFIDENCE = 0.25
+# COCO's results keep every box, however unlikely. This is the threshold that Ultralytics applies by default.
+LEAST_CONFIDENCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -146,15 +145,18 @@ def _to_pixels(found: Detections, hints: Hints) -> tuple[int, int] | None:
 
 
 def _disbelieved(found: Detections) -> np.ndarray:
-    """Return (R,) whether a row's own tool doubts that it is a person, however sure it is of the joints."""
-    if found.confidence is None or not (found.confidence > 0).any():
-        return np.zeros(len(found.points), bool)
-    doubted = found.confidence < LEAST_BOX_CONFIDENCE * np.nan_to_num(found.points[..., 2]).mean(1)
-    if doubted.all():
-        return ~doubted
-    if doubted.any():
-        found.facts.notes.append(f"{doubted.sum():,} detections that their own score disowns are left out.")
-    return doubted
+    """Return (R,) whether a row is below the threshold that its file was never put through."""
+    nobody = np.zeros(len(found.points), bool)
+    if found.confidence is None or not (found.confidence >= LEAST_CONFIDENCE).any():
+        return nobody
+    # The score is the box's confidence times that of its joints, so faint people alone show no lack of a threshold.
+    if not (found.confidence < LEAST_CONFIDENCE * np.nan_to_num(found.points[..., 2]).mean(1)).any():
+        return nobody
+    low = found.confidence < LEAST_CONFIDENCE
+    found.facts.notes.append(
+        f"Of {len(low):,} detections, the {low.sum():,} that score below {LEAST_CONFIDENCE} are left out."
+    )
+    return low
 
 
 def _stills(found: Detections, frame: np.ndarray, numbers: Sequence[int] | None, said: bool | None) -> bool:

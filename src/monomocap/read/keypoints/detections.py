@@ -21,7 +21,7 @@ class Facts:
 
     joint_names: Sequence[str] | None = None
     usual_layout: str | None = None
-    """The layout that the tool nearly always writes, if the number of joints fits it."""
+    """The only layout of that many joints that the tool comes with."""
     fps: float | None = None
     sizes: dict[Any, Any] = field(default_factory=dict)
     """Width and height by frame label; under None, those of all frames."""

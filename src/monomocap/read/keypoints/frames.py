@@ -10,6 +10,10 @@ from monomocap.core.errors import InputError
 from monomocap.read.folders import text_parts
 from monomocap.read.keypoints.detections import check_counts
 
+# Times are often written to the millisecond.
+ROUNDING_S = 1e-3
+# 29.97 frames a second are 30 divided by this.
+NTSC = 1.001
 _NUMBER = re.compile(r"-?[0-9]{1,200}(\.0*)?")
 # No file system has longer names.
 _LONGEST_NAME = 1000
@@ -57,7 +61,13 @@ def every_frame(
     assert times is not None
     if (np.diff(times) <= 0).any():
         raise InputError("its times do not rise with its frames; give the rate with --fps")
-    return index, np.interp(np.arange(index[-1] + 1), index, times - times[0])
+    times = times - times[0]
+    # Times that are those of a usual rate, rounded, get their digits back.
+    whole = np.round(index[-1] / max(times[-1], ROUNDING_S))
+    for rate in (whole, whole / NTSC):
+        if rate and np.abs(index / rate - times).max() <= ROUNDING_S:
+            return index, np.arange(index[-1] + 1) / rate
+    return index, np.interp(np.arange(index[-1] + 1), index, times)
 
 
 def numbers_from_times(times: np.ndarray) -> list[int]:

@@ -14,8 +14,6 @@ Reader = Callable[[Collector, Any], None]
 MEMBERS: dict[str, tuple[str, Reader]] = {
     "people": ("OpenPose", openpose.read_people),
     "bodies": ("AlphaPose", openpose.read_people),
-    "frame": ("OpenPifPaf", openpifpaf.start_frame),
-    "predictions": ("OpenPifPaf", openpifpaf.read_people),
     "meta_info": ("MMPose", mmpose.read_joint_names),
     "instance_info": ("MMPose", mmpose.read_entries),
     "images": ("COCO", coco.read_images),
@@ -33,31 +31,35 @@ ENTRIES: dict[str, tuple[str, Reader]] = {
 }
 """For a file that is a list: the same for each entry, by the first of these keys that it has."""
 
-_TOOLS = ", ".join(sorted({tool for tool, _ in MEMBERS.values()}))
+_TOOLS = ", ".join(sorted({tool for tool, _ in (*MEMBERS.values(), *ENTRIES.values())}))
 _UNKNOWN = f"not keypoints in a JSON format that is read ({_TOOLS})"
 
 
 def read_json(found: Collector, path: Path) -> None:
     """Add the frames and people of one file."""
-    known = False
+    known, number = set[str | None](), None
     for key, value in members(path):
+        if key in known and (key is None or key in MEMBERS):
+            raise InputError("holds several documents but no frame numbers; save a file for each frame")
         if key is None:
-            known = True
             for entry in value:
                 mark = next((mark for mark in ENTRIES if isinstance(entry, dict) and mark in entry), None)
                 if mark is None:
                     raise InputError(_UNKNOWN)
                 _read(*ENTRIES[mark], found, entry)
         elif key in MEMBERS:
-            known |= key != "frame"
             _read(*MEMBERS[key], found, value)
         elif isinstance(value, dict) and ("people" in value or "bodies" in value):
-            known = True
             _read("AlphaPose", alphapose.read_frame, found, (key, value))
+        elif key == "predictions" and number is not None:
+            _read("OpenPifPaf", openpifpaf.read_frame, found, (number, value))
+        else:
+            number = value if key == "frame" else number
+            continue
+        known.add(key)
     if not known:
         raise InputError(_UNKNOWN)
     found.in_frame()
-    found.facts.usual_layout = "coco17"
 
 
 def _read(tool: str, reader: Reader, found: Collector, value: Any) -> None:

@@ -56,6 +56,7 @@ LAYOUTS: dict[str, tuple[str, ...]] = {
     "panoptic19": ("neck", "nose", *_PANOPTIC_BODY, *_left("eye", "ear"), *_right("eye", "ear")),
     "panoptic15": ("neck", "head_top", *_PANOPTIC_BODY),
     "crowdpose14": (*both(*_ARM, *_LEG), "head_top", "neck"),
+    "aic14": (*_ARMS, *_LEGS, "head_top", "neck"),
 }
 """The choices of `--skeleton`."""
 

@@ -23,7 +23,7 @@ def read_entries(found: Collector, entries: Iterable[Any]) -> None:
 
 def read_entry(found: Collector, entry: Any) -> None:
     """Add one frame of a video, or one person of an image."""
-    if "instances" in entry:
+    if "instances" in entry or "frame_id" in entry:
         found.facts.video = True
         found.start_frame(entry["frame_id"])
     for person in entry.get("instances", [entry]):

@@ -19,8 +19,6 @@ def read_frames(frames: Any) -> Detections:
     found = Collector()
     for number, frame in enumerate([frames] if hasattr(frames, "xy") else frames):
         found.start_frame(number)
-        if hasattr(frame, "xy"):
-            found.facts.usual_layout = "coco17"
         for person in _people(frame):
             found.add(person)
     return found.result()

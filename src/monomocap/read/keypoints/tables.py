@@ -9,6 +9,7 @@ from typing import TextIO
 import numpy as np
 
 from monomocap.core.errors import InputError
+from monomocap.core.limits import check_limit
 from monomocap.read.keypoints.columns import Columns, plain_columns
 from monomocap.read.keypoints.deeplabcut import deeplabcut_columns
 from monomocap.read.keypoints.detections import NOBODY, Detections, Facts, as_numbers, check_counts
@@ -16,7 +17,11 @@ from monomocap.read.keypoints.detections import NOBODY, Detections, Facts, as_nu
 # Titles, notes and blank rows above the header take no more lines than this.
 HEADER_LINES = 60
 # Characters parsed at once, which is also the longest line.
-BLOCK = 4_000_000
+BLOCK = 2_000_000
+# A long table is rearranged in pieces of this many rows, to need little memory besides.
+ROWS_AT_ONCE = 2**18
+# A hundred people side by side, with faces and hands.
+MOST_COLUMNS = 50_000
 _SEPARATORS = ",;\t|"
 
 
@@ -61,7 +66,7 @@ def read_table(path: Path) -> Detections:
         points, frame = points.reshape(-1, len(joints), 3), np.repeat(frame, len(people))
         person = np.tile(np.arange(len(people)), len(values)) if len(people) > 1 else person
     times = times / 1000 if times is not None and columns.milliseconds else times
-    return Detections(points, frame, frames, Facts(joints), person, times)
+    return Detections(points, frame, frames, Facts(joints), person, times=times)
 
 
 def _open(path: Path) -> TextIO:
@@ -76,9 +81,7 @@ def _header(file: TextIO) -> tuple[Columns, str] | None:
         line = file.readline(room)
         room -= len(line)
         for separator in filter(line.strip(_SEPARATORS + "\n ").count, _SEPARATORS):
-            # More columns than 100,000 are more than ten numbers for each of the most joints of ten people.
-            if (count := line.count(separator)) > 100_000:
-                check_counts(joints=count // 3)
+            check_limit(line.count(separator) + 1, MOST_COLUMNS, "columns")
             try:
                 rows[separator].append(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
             except csv.Error:
@@ -192,11 +195,15 @@ def _widened(
     span = int(person.max()) + 2
     key = frame.astype(np.int64) * span + person + 1
     keys = np.unique(key)
-    row = np.searchsorted(keys, key)
     check_counts(joints=len(joints), rows=len(keys))
     points = np.full((len(keys), len(joints), 3), np.nan, np.float32)
-    points[row, joint] = values
-    if len(twice := np.flatnonzero(((points[row, joint] != values) & ~np.isnan(values)).any(1))):
-        where = f"{joints[joint[twice[0]]]} twice in frame {frames[frame[twice[0]]]}"
-        raise InputError(f"has {where}; a column called person must tell people apart")
+    parts = [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(key), ROWS_AT_ONCE)]
+    for part in parts:
+        points[np.searchsorted(keys, key[part]), joint[part]] = values[part]
+    for part in parts:
+        lost = (points[np.searchsorted(keys, key[part]), joint[part]] != values[part]) & ~np.isnan(values[part])
+        if lost.any():
+            row = part.start + lost.any(1).argmax()
+            where = f"{joints[joint[row]]:.60} twice in frame {frames[frame[row]]!s:.60}"
+            raise InputError(f"has {where}; a column called person must tell people apart")
     return points, keys // span, keys % span - 1

@@ -16,6 +16,8 @@ LOOSE_SCORES = (1.5, 5.0)
 BELOW_ZERO = -0.05
 # More negative numbers than this share mean that they are measured from a middle.
 NEGATIVE_SHARE = 0.15
+# Rows that make sense on a scale show that scale, unless they are no more than this share.
+MOST_ARE_STRAYS = 0.25
 
 
 def _sample(points: np.ndarray) -> np.ndarray:
@@ -45,19 +47,17 @@ def blank_unseen(points: np.ndarray) -> None:
 
 def share_origin(points: np.ndarray, centred: bool) -> float | None:
     """Return the coordinate of the image's left edge if (R, K, 3) points are shares of it, and None for pixels."""
-    xy = _sample(points)[..., :2]
-    xy = xy[np.isfinite(xy[..., 0])]
-    # Stray values may be any size, but no person stands within a pixel and a half of the corner.
-    small = xy[np.abs(xy).max(1) <= LARGEST_SHARE]
-    if len(small) <= len(xy) / 4:
+    xy = _sample(points[np.isfinite(points[..., 0]).any(1), :, :2])
+    # People are judged by their middles. Strays may be anywhere, but nobody stands within a pixel of the corner.
+    middle = np.nanmedian(xy, 1)
+    small = xy[np.abs(middle).max(1) <= LARGEST_SHARE]
+    if len(small) <= len(xy) * MOST_ARE_STRAYS:
         return None
-    below = (small < BELOW_ZERO).any(1).mean()
-    if centred and below > 0.01:
+    below = (small < BELOW_ZERO).any(2).sum(1) > NEGATIVE_SHARE * np.isfinite(small[..., 0]).sum(1)
+    if centred and (below & ~(np.abs(small) > 1 - BELOW_ZERO).any((1, 2))).any():
         return -1.0
-    if below > 2 * NEGATIVE_SHARE:
-        raise InputError(
-            "its coordinates lie around 0, as 3D joints in metres do; pixels or shares from 0 to 1 are needed"
-        )
+    if (~below).mean() <= MOST_ARE_STRAYS:
+        raise InputError("its coordinates lie around 0, as 3D joints in metres do; give pixels or shares from 0 to 1")
     return 0.0
 
 
@@ -68,10 +68,10 @@ def rescale_scores(points: np.ndarray, notes: list[str]) -> None:
         return
     # A few people with absurd scores must not make everyone else look doubtful.
     best = np.fmax.reduce(_sample(score[np.isfinite(score).any(1)]), 1)
-    best = best[best <= SCORE_SCALES[-1] * OVERSHOOT]
-    if not len(best):
+    sensible = best <= SCORE_SCALES[-1] * OVERSHOOT
+    if sensible.mean() <= MOST_ARE_STRAYS:
         raise InputError(f"{THREE_D}: the third number of a joint reaches {np.nanmax(score):.0f}, so it is no score")
-    top = float(np.percentile(best, 90))
+    top = float(np.percentile(best[sensible], 90))
     if top > LOOSE_SCORES[0]:
         # COCO's labels are 2 for a visible joint and 1 for a hidden one, and so become 1 and a half.
         scale = top if top <= LOOSE_SCORES[1] else next(each for each in SCORE_SCALES if top <= each * OVERSHOOT)
