@@ -77,8 +77,8 @@ def test_a_long_list_of_cameras_is_cut_short(read):
 def test_a_fault_in_another_camera_does_not_matter(read):
     text = "1 EQUIRECTANGULAR 1280 720 1280 720\n" + files.colmap_text(FISHEYE)
     assert is_same(read(text, name="7"), FISHEYE)
-    with pytest.raises(InputError, match="2 cameras"):
-        read(text)
+    with pytest.raises(InputError, match=r"2 cameras.*'1', '7'"):
+        read(text, source_name="7.png")
 
 
 def test_cameras_with_one_lens_need_no_name(read):

@@ -48,6 +48,11 @@ def test_nested_lists_as_python_dumps_them_are_read(read):
     assert is_same(read(dumped), ORDINARY)
 
 
+def test_a_distortion_that_stands_above_the_matrix_is_not_dropped(read):
+    tree = {"lens": {"K": ORDINARY.intrinsics.tolist()}, "distortion": ORDINARY.distortion.tolist()}
+    assert is_same(read(yaml.dump(tree)), ORDINARY)
+
+
 def test_four_unmarked_coefficients_are_ordinary_only_beyond_doubt(read):
     def unmarked(camera):
         return files.opencv("yml", {"K": camera.intrinsics, "D": camera.distortion[:4, None]})
@@ -145,10 +150,11 @@ def test_other_files_are_refused_with_the_cause(read, content, cause):
         '{"a":' * 40 + "1" + "}" * 40,
         "<a>" * 10_000 + "</a>" * 10_000,
         "a = " + "[" * 100_000,
+        "a = []\n" + "b." * 100_000 + "b = 1",
         "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30)),
         ROS + "#" * 2**23,
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_files_past_a_limit_are_refused(read, content):
     with pytest.raises(InputError, match="limit"):

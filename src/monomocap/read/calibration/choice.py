@@ -16,7 +16,7 @@ WORDS = re.compile(r"[^\W\d_]+|[0-9]+")
 
 def choose(lenses: list[Lens], image_size: tuple[int, int], name: str | None, source_name: str | None) -> Camera:
     """Return the camera that the user names or, if that is beyond doubt, the footage's."""
-    labels = [lens.name or str(number) for number, lens in enumerate(lenses, 1)]
+    labels = [lens.name or "".join(lens.aliases[:1]) or str(number) for number, lens in enumerate(lenses, 1)]
     listing = ", ".join(repr(label[:40]) for label in labels[:LISTED])
     if len(labels) > LISTED:
         listing += f" and {len(labels) - LISTED} more"

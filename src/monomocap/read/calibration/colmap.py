@@ -20,8 +20,8 @@ def read_text(content: bytes) -> list[Lens]:
     """Return the cameras of a cameras.txt."""
     lenses = []
     for line in re.findall(r"(?m)^[ \t]*[0-9].*", text_of(content)):
-        number, model, *values = [*line.replace(";", " ").split(), "", ""]
-        lenses.append(Lens(number, partial(_camera, model.upper(), [value for value in values if value])))
+        words: list[str] = line.replace(";", " ").split()
+        lenses.append(_lens(words[0], "".join(words[1:2]).upper(), words[2:]))
     return lenses
 
 
@@ -33,13 +33,18 @@ def read_binary(content: bytes) -> list[Lens]:
             number, model, *size = HEAD.unpack_from(content, offset)
             parameters = struct.Struct(f"<{len(MODELS[models[model]].parameters.split())}d")
             values = parameters.unpack_from(content, offset + HEAD.size)
-            lenses.append(Lens(str(number), partial(_camera, models[model], [*size, *values])))
+            lenses.append(_lens(str(number), models[model], [*size, *values]))
             offset += HEAD.size + parameters.size
     except (struct.error, KeyError):
         offset = 0
     if offset != len(content):
         raise InputError("not text, nor a whole COLMAP cameras.bin of known camera models")
     return lenses
+
+
+def _lens(number: str, model: str, values: list[str]) -> Lens:
+    # COLMAP numbers cameras as it meets them, so a number in the footage's name says nothing.
+    return Lens("", partial(_camera, model, values), (number,))
 
 
 def _camera(model: str, values: list[str], image_size: tuple[int, int]) -> Camera:

@@ -35,12 +35,13 @@ SIZE_NAMES = (
     *((name,) for name in ("imagesize", "resolution", "cameraresolution", "size", "dim")),
 )
 # A stereo pair's or a rig's entries stand side by side, as M1 and M2, K_01 and K_02, or left_K and right_K.
-TAGGED = re.compile(r"(left|right)(.+)|(.+?)([0-9]+|left|right|l|r)")
+TAGGED = re.compile(r"(left|right)(.+)|(.+?)([0-9]{1,20}|left|right|l|r)")
 MODELS = {
     **dict.fromkeys(("plumbbob", "rationalpolynomial", "radtan", "radialtangential", "pinhole", "opencv"), "opencv"),
     **dict.fromkeys(("equidistant", "equi", "fisheye", "opencvfisheye", "kannalabrandt"), "fisheye"),
 }
 FLAGS = {"true": "fisheye", "yes": "fisheye", "1": "fisheye", "false": "opencv", "no": "opencv", "0": "opencv"}
+MODEL_ENTRIES = {"cameramodel": MODELS, "distortionmodel": MODELS, "fisheye": FLAGS, "fisheyemodel": FLAGS}
 # Four coefficients are what `cv2.fisheye` gives. Unmarked, they count as ordinary only if the lens is narrower than
 # any fisheye and the last two are as small as tangential terms are.
 NARROW_FOV_DEG, TANGENTIAL_LIMIT = 90, 0.01
@@ -60,8 +61,8 @@ def _lenses(tree: Any, heading: str, outer: dict[str, Any]) -> Iterator[Lens]:
             yield from _lenses(item, "", outer)
     elif isinstance(tree, dict):
         entries = {_simplified(name): value for name, value in tree.items()}
-        # A size or a model may be stated once, for all the cameras beside or below it.
-        common = outer | {name: entries[name] for name in _COMMON_NAMES if name in entries}
+        # A size, a model or a distortion may be stated once, for all the cameras beside or below it.
+        common = outer | {name: value for name, value in entries.items() if _is_shared(name)}
         if _matrix(entries) is not None:
             name = str(entries.get("name") or entries.get("cameraname") or heading)
             yield Lens(name, partial(_camera, entries, outer), (heading,))
@@ -72,7 +73,8 @@ def _lenses(tree: Any, heading: str, outer: dict[str, Any]) -> Iterator[Lens]:
                 yield from _lenses(value, str(name), common)
 
 
-_COMMON_NAMES = ("distortionmodel", "cameramodel", "fisheye", "fisheyemodel", *(n for ns in SIZE_NAMES for n in ns))
+def _is_shared(name: str) -> bool:
+    return name in MODEL_ENTRIES or any(name in names for names in SIZE_NAMES) or bool(DISTORTION_NAME.fullmatch(name))
 
 
 def _simplified(name: object) -> str:
@@ -122,7 +124,7 @@ def _camera(entries: dict[str, Any], outer: dict[str, Any], image_size: tuple[in
     matrix = numbers.reshape(3, 3) if len(numbers) == 9 else matrix_of(*numbers)
     size = _size(entries) or _size(outer)
     model = _model(entries) or _model(outer)
-    distortion = _distortion(entries)
+    distortion = _distortion(entries | {name: value for name, value in outer.items() if name not in entries})
     camera = Camera(matrix, size or image_size, distortion if distortion.size else np.zeros(4), model or "opencv")
     fitted = fit_stated(camera, image_size) if size else fit_unstated(camera, "image_width and image_height")
     ordinary = fitted.fov_deg < NARROW_FOV_DEG and np.abs(distortion[2:]).max(initial=0) < TANGENTIAL_LIMIT
@@ -148,12 +150,7 @@ def _size(entries: dict[str, Any]) -> Any:
 def _model(entries: dict[str, Any]) -> str | None:
     """Return the lens model, if one is stated."""
     stated = set()
-    for name, table in (
-        ("cameramodel", MODELS),
-        ("distortionmodel", MODELS),
-        ("fisheye", FLAGS),
-        ("fisheyemodel", FLAGS),
-    ):
+    for name, table in MODEL_ENTRIES.items():
         word = _simplified(entries.get(name, ""))
         if word in table:
             stated.add(table[word])
@@ -171,6 +168,6 @@ def _distortion(entries: dict[str, Any]) -> np.ndarray:
         if DISTORTION_NAME.fullmatch(name):
             return numbers_of(_items(value))
     unknown = [name for name in entries if "dist" in name or "coef" in name or name in ("k1", "kc")]
-    if (unknown and _simplified(entries.get("distortionmodel")) != "none") or set(unknown) - {"distortionmodel"}:
+    if unknown and _simplified(entries.get("distortionmodel", "")) != "none":
         raise InputError(f"has {unknown[0][:40]!r} but no list of distortion_coefficients")
     return np.zeros(0)
