@@ -10,18 +10,14 @@ import argparse
 import shutil
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from figures import make_capture, walker
+from exports import crowd
 from playwright.sync_api import sync_playwright
-from scipy.ndimage import gaussian_filter1d
 
-from monomocap.core import Capture
 from monomocap.export.viewer import write_viewer
 
-FRAMES, FPS, AT_ONCE = 18_000, 30, 10
+FRAMES, AT_ONCE = 18_000, 10
 PAINTS = 30
 PAINT = """async (paints) => {
     const { player } = await import("main");
@@ -31,21 +27,6 @@ PAINT = """async (paints) => {
         for (const paint of player.painters) paint(player);
     }
 }"""
-
-
-def crowd(stay_frames: int) -> Capture:
-    """Ten people at a time, who pace about and are replaced after `stay_frames`."""
-    random, times = np.random.default_rng(0), np.arange(FRAMES) / FPS
-    people = []
-    for lane in range(AT_ONCE):
-        joints = walker(times, (0, 0), 90 + 180 * lane, height=random.uniform(1.55, 1.9), phase=random.random())
-        joints[..., :2] -= joints[:, :1, :2].copy()
-        joints[..., 0] += 4 * np.sin(times / 3 + random.uniform(0, 7))[:, None]
-        joints[..., 1] += 5 + 0.6 * lane
-        people.append(joints + gaussian_filter1d(random.normal(0, 0.03, joints.shape), 2, axis=0))
-    capture = make_capture(people, times)
-    spread = 0.08 + gaussian_filter1d(random.normal(0, 0.05, capture.observed.shape), 2, axis=0)
-    return replace(capture, person=capture.person + capture.frame // stay_frames * AT_ONCE, joint_uncertainty=spread)
 
 
 def measure_page(path: Path) -> tuple[float, float]:
@@ -73,7 +54,7 @@ def main() -> None:
     keep = parser.parse_args().keep
     with tempfile.TemporaryDirectory() as scratch:
         for stay_frames in (FRAMES, 60):
-            capture = crowd(stay_frames)
+            capture = crowd(FRAMES, AT_ONCE, stay_frames)
             path, began = (keep or Path(scratch)).resolve() / f"{len(capture.people)}.html", time.process_time()
             write_viewer(capture, path)
             write_s = time.process_time() - began

@@ -44,8 +44,9 @@ def test_a_source_on_windows_is_named_without_its_folders():
     assert "Users" not in notebook_html(capture_of(r"C:\Users\me\walk.mp4", TIMES))
 
 
-def test_playable_footage_is_copied_and_only_around_the_captured_stretch(tmp_path):
-    clip = write_clip(tmp_path / "walk.mov", TIMES)
+@pytest.mark.parametrize(("name", "codec"), [("a.mov", "libx264"), ("a.mkv", "libx264"), ("a.webm", "libvpx-vp9")])
+def test_playable_footage_is_copied_and_only_around_the_captured_stretch(tmp_path, name, codec):
+    clip = write_clip(tmp_path / name, TIMES, codec)
     write_viewer(capture_of(clip, TIMES[10:14]), tmp_path / "viewer.html")
     own, copied = (
         [bytes(packet) for packet in file.demux() if packet.size]
@@ -60,6 +61,28 @@ def test_footage_too_large_to_copy_becomes_a_small_preview(tmp_path, monkeypatch
     clip = write_clip(tmp_path / "walk.mp4", TIMES[:3], size=(1280, 720))
     write_viewer(capture_of(clip, TIMES[:3]), tmp_path / "viewer.html")
     assert [frame.width for frame in footage_in(tmp_path / "viewer.html").decode()] == [640] * 3
+
+
+@pytest.mark.parametrize("inline_bytes", [0, media.INLINE_BYTES])
+def test_a_preview_is_encoded_again_only_when_it_would_differ_or_is_gone(tmp_path, monkeypatch, inline_bytes):
+    encoded, write_h264 = [], media.write_h264
+    monkeypatch.setattr(media, "INLINE_BYTES", inline_bytes)
+    monkeypatch.setattr(media, "write_h264", lambda *given, **x264: encoded.append(1) or write_h264(*given, **x264))
+    clip, page = write_clip(tmp_path / "walk.avi", TIMES, "mpeg4"), tmp_path / "viewer.html"
+
+    def encodes(times):
+        encoded.clear()
+        write_viewer(capture_of(clip, times), page)
+        return bool(encoded)
+
+    assert encodes(TIMES)
+    first = page.read_bytes()
+    assert not encodes(TIMES) and page.read_bytes() == first
+    assert encodes(TIMES[3:])
+    write_clip(clip, TIMES, "mpeg4", size=(320, 180))
+    assert encodes(TIMES[3:])
+    (tmp_path / "viewer-footage.mp4").unlink(missing_ok=True)
+    assert encodes(TIMES[3:]) == (inline_bytes == 0)
 
 
 @pytest.mark.parametrize("source", ["gone.mp4", "keypoints.json", "notes.mp4"])

@@ -120,7 +120,8 @@ def test_a_user_plays_scrubs_and_chooses_a_person(browser, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec"), [("h264.mp4", "libx264"), ("vp9.mp4", "libvpx-vp9"), ("previewed.avi", "mpeg4")]
+    ("name", "codec"),
+    [("h264.mp4", "libx264"), ("h264.mkv", "libx264"), ("vp9.webm", "libvpx-vp9"), ("previewed.avi", "mpeg4")],
 )
 def test_the_footage_shows_the_very_frame_of_a_late_part_of_slow_motion(browser, tmp_path, name, codec):
     capture = capture_of(write_clip(tmp_path / name, TIMES, codec), TIMES[11:] / 4, time_scale=4)
@@ -168,13 +169,16 @@ def test_a_photograph_is_shown_on_a_phone_and_cannot_be_played(browser, tmp_path
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_skeletons_follow_a_turning_zooming_distorting_camera_across_gaps_and_cuts(browser, tmp_path):
+@pytest.mark.parametrize("model", ["opencv", "fisheye"])
+def test_skeletons_follow_a_turning_zooming_distorting_camera_across_gaps_and_cuts(browser, tmp_path, model):
     people = two_walkers(TIMES)
     people[0][5:20] = np.nan
     capture = make_capture(people, TIMES)
     capture.intrinsics[:, :2, :2] *= 1 + TIMES[:, None, None] / 3
     turning = np.stack([world_to_camera(1.5 + seconds, 8 + 9 * seconds) for seconds in TIMES])
     capture = replace(capture, world_to_camera=turning, distortion=[-0.3, 0.1, 0.01, -0.02, 0.05], shot=TIMES > 1)
+    if model == "fisheye":
+        capture = replace(capture, distortion=capture.distortion[:4], metadata={"lens": {"model": model}})
     with opened(browser, written(capture[::-1], tmp_path)) as page:
         for frame in (10, 29):
             page.evaluate("(frame) => player.show(frame)", frame)

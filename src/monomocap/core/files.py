@@ -4,7 +4,7 @@ import os
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -19,8 +19,11 @@ SCRATCH_PREFIX = ".monomocap-partial-"
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
-    """Yield an empty scratch file, with the same suffix, that takes the place of `path` once the block succeeds."""
+def replacing(path: str | Path, only_if: Callable[[Path], bool] = lambda scratch: True) -> Iterator[Path]:
+    """Yield an empty scratch file, with the same suffix, that takes the place of `path` once the block succeeds.
+
+    It is thrown away instead if `only_if` does not hold for it.
+    """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(path.parent, int(time.monotonic()))
@@ -30,6 +33,8 @@ def replacing(path: str | Path) -> Iterator[Path]:
             with suppress(OSError):  # Some network file systems have no locks.
                 _lock(held)
             yield scratch
+            if not only_if(scratch):
+                return
             # Some file systems find that the disk is full only now.
             os.fsync(held.fileno())
             if sys.platform == "win32":

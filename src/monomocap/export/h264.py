@@ -29,11 +29,11 @@ def resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 
 def write_h264(
-    path: Path, pictures: Iterable[np.ndarray], times: np.ndarray, fps: float, size: tuple[int, int], **x264: str
-) -> None:
-    """Encode (H, W, 3) RGB pictures of an even `size` at (T,) seconds, which the file counts from the first."""
-    ticks = np.round((np.append(times, times[-1] + 1 / fps) - times[0]) * TICKS_PER_S).astype(int)
-    durations = dict(zip(ticks[:-1].tolist(), np.diff(ticks).tolist(), strict=True))
+    path: Path, pictures: Iterable[tuple[float, np.ndarray]], fps: float, size: tuple[int, int], **x264: str
+) -> float:
+    """Encode (H, W, 3) RGB pictures of an even `size`, each given after its time. Return the time that becomes 0."""
+    first_s, tick = 0.0, -1
+    durations: dict[int, int] = {}
     with av.open(f"file:{path}", "w", "mp4", MP4_OPTIONS) as container:
         options = x264 | {"x264-params": COLOUR_TAGS, "bf": "0"}  # reordered frames upset players at uneven times
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
@@ -42,12 +42,18 @@ def write_h264(
 
         def encode(frame: av.VideoFrame | None) -> None:
             for packet in stream.encode(frame):
-                packet.duration = durations[packet.pts]
+                packet.duration = durations.pop(packet.pts or 0)
                 container.mux(packet)
 
-        for tick, picture in zip(durations, pictures, strict=False):
+        for seconds, picture in pictures:
+            first_s = seconds if tick < 0 else first_s
+            before, tick = tick, max(round((seconds - first_s) * TICKS_PER_S), tick + 1)
+            if before in durations:
+                durations[before] = tick - before
+            durations[tick] = round(TICKS_PER_S / fps)
             planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
             frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
             frame.pts = tick
             encode(frame)
         encode(None)
+    return first_s

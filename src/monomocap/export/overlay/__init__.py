@@ -37,7 +37,7 @@ def write_overlay(capture: Capture, path: str | Path, video: Path | None = None,
     frames = _frames(capture, source.pictures() if source else iter(()), footage_size, size, progress)
     scale = source.time_scale if source else 1
     with replacing(path) as scratch:
-        write_h264(scratch, frames, capture.timestamps * scale, capture.fps / scale, size, **X264)
+        write_h264(scratch, zip(capture.timestamps * scale, frames, strict=True), capture.fps / scale, size, **X264)
     progress("overlay", len(capture.timestamps), len(capture.timestamps))
 
 

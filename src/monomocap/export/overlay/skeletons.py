@@ -11,8 +11,6 @@ from monomocap.export.staging import drawn_bones
 LINE_SHARE, LINE_PX = 1 / 110, (2, 4)
 # The starts and ends of the dashes of an inferred bone, as shares of its length.
 DASHES = np.array([[0.05, 0.2], [0.42, 0.58], [0.8, 0.95]])
-# Further off the axis than this many times the image's corner, a lens polynomial folds points back into the picture.
-FIELD_MARGIN = 1.6
 
 
 def draw_skeletons(picture: np.ndarray, capture: Capture, frame: int, rows: np.ndarray, distances: np.ndarray) -> None:
@@ -38,6 +36,5 @@ def _project(capture: Capture, frame: int, rows: np.ndarray) -> np.ndarray:
     """Return the (N, J, 2) pixels of some rows, NaN for joints that cannot be in the picture."""
     camera, transform = capture.camera(frame), capture.world_to_camera[frame]
     points = capture.positions[rows] @ transform[:3, :3].T + transform[:3, 3]
-    field = FIELD_MARGIN * np.hypot(*camera.image_size) / 2 / camera.focal_px
-    ahead = np.linalg.norm(points[..., :2], axis=-1, keepdims=True) < field * points[..., 2:]
+    ahead = np.linalg.norm(points[..., :2], axis=-1, keepdims=True) < camera.widest_slope * points[..., 2:]
     return np.where(ahead, camera.project(np.where(ahead, points, 1)), np.nan)

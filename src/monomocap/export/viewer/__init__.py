@@ -6,7 +6,7 @@ from pathlib import Path
 from monomocap.core import Capture
 from monomocap.core.files import replacing
 from monomocap.export.source import source_path
-from monomocap.export.viewer.media import attach_footage
+from monomocap.export.viewer.media import attached_footage
 from monomocap.export.viewer.page import page
 from monomocap.export.viewer.payload import payload
 
@@ -19,9 +19,9 @@ def write_viewer(capture: Capture, path: str | Path, video: Path | None = None) 
     Short footage goes inside the page. Longer footage is written beside it, as `<name>-footage.mp4`.
     """
     path = Path(path)
-    data = payload(capture) | attach_footage(capture, video, path)
-    with replacing(path) as scratch:
-        scratch.write_text(page(_title(capture, video), data), encoding="utf-8", errors="replace")
+    data = payload(capture)
+    with replacing(path) as scratch, attached_footage(capture, video, path) as footage:
+        scratch.write_text(page(_title(capture, video), data | footage), encoding="utf-8", errors="replace")
 
 
 def notebook_html(capture: Capture) -> str:

@@ -62,7 +62,8 @@ def payload(capture: Capture) -> dict[str, Any]:
 def _lens(capture: Capture) -> dict[str, Any] | None:
     if not len(capture.timestamps):
         return None
-    return {"fov": capture.camera().fov_deg, "source": capture.metadata.get("lens", {}).get("source")}
+    camera, source = capture.camera(), capture.metadata.get("lens", {}).get("source")
+    return {"model": camera.model, "widestSlope": camera.widest_slope, "fov": camera.fov_deg, "source": source}
 
 
 def _angles(capture: Capture) -> dict[str, np.ndarray]:
