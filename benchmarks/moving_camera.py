@@ -47,7 +47,8 @@ def write_warped(source: Path, target: Path, camera: Camera, times: np.ndarray, 
     with av.open(str(target), "w") as container:
         stream = container.add_stream("libx264", round(frame_rate(times)), {"crf": "20", "preset": "veryfast"})
         stream.width, stream.height = camera.image_size
-        for (_, image), rotation in zip(open_footage(source), rotations, strict=True):
+        for (_, picture), rotation in zip(open_footage(source), rotations, strict=True):
+            image = picture.rgb()
             homography = camera.intrinsics @ rotation @ np.linalg.inv(camera.intrinsics)
             warped = cv2.warpPerspective(image, homography, camera.image_size)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(warped, "rgb24")))

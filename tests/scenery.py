@@ -10,6 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from monomocap.core import Keypoints
 from monomocap.detect.background import Background
+from monomocap.detect.cuts import Cuts, small_grey
+from monomocap.read.picture import Picture
 
 TEXTURE_PX = 768
 FINE = {"qmax": "2"}
@@ -64,10 +66,10 @@ def write_video(path, frames, rate=30, codec="libx264", ticks=None, options=None
 
 def follow(frames, people=None, rate=15):
     """Return keypoints of nobody that hold the frames' cuts and background motion; `people` are only masked out."""
-    background, cuts = Background(), []
+    background, finder, cuts = Background(frames[0].shape[1::-1]), Cuts(), []
     for index, image in enumerate(frames):
-        cuts.append(background.is_cut(image))
-        background.update(image, np.zeros((0, 1, 3)) if people is None else people[index])
+        cuts.append(finder.is_cut(grey := small_grey(Picture(image))))
+        background.update(grey, np.zeros((0, 1, 3)) if people is None else people[index], sum(cuts))
     steps, parallax = background.result()
     times, size = np.arange(len(frames)) / rate, frames[0].shape[1::-1]
     return Keypoints(np.zeros((0, 1, 3)), [], times, ["nose"], size, None, np.cumsum(cuts), None, steps, parallax)

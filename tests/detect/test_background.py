@@ -97,4 +97,4 @@ def test_blank_and_tiny_frames_are_still(shape):
 
 
 def test_no_frames_give_empty_results():
-    assert [part.shape for part in Background().result()] == [(0, 3, 3), (0,)]
+    assert [part.shape for part in Background((4, 3)).result()] == [(0, 3, 3), (0,)]

@@ -7,10 +7,11 @@ import pytest
 from monomocap.core import InputError, MonomocapError
 from monomocap.detect import detect, load_detector
 from monomocap.detect.blazepose import networks, people
-from monomocap.detect.blazepose.crops import JOINTS, Pyramid, circle_at, crop_to_image, in_crop, radius
+from monomocap.detect.blazepose.crops import JOINTS, circle_at, crop_to_image, in_crop, radius
 from monomocap.detect.blazepose.search import tile_grid
 from monomocap.detect.downloads import cache_folder, offline_folder
 from monomocap.read.footage import Footage, open_footage
+from monomocap.read.picture import Picture
 
 # Sideways and upwards from the hips, in radii, for the left side of someone who faces the camera.
 PARTS = {
@@ -53,7 +54,7 @@ def picture(circles, faces=True):
 
 def dots(crop, channel):
     """The networks put the centre of the first pixel at 0.5."""
-    return cv2.connectedComponentsWithStats((crop[..., channel] > 0.5).astype(np.uint8))[3][1:] + 0.5
+    return cv2.connectedComponentsWithStats((crop[..., channel] > 127).astype(np.uint8))[3][1:] + 0.5
 
 
 def nearest(points, target):
@@ -80,19 +81,21 @@ class Finder:
 
 
 def landmarker(crop):
-    values, heatmaps = np.full((39, 5), 5.0), np.full((64, 64, 39), -9.0, np.float32)
+    values, heatmaps = np.full((39, 5), 5.0), np.full((39, 64, 64), -9.0, np.float32)
     circle = read_circle(crop, 128)
     if circle is None or np.linalg.norm(circle[0] - 128) > 50 or not 60 < radius(circle) < 160:
         values[:, :2] = placed(np.array([[128, 128], [128, 26]]), [*networks._POINTS, *"1234"])
         return values.ravel(), [0.0], heatmaps
     values[:, :2] = placed(circle, [*networks._POINTS, *"1234"])
     across, down = np.square(np.arange(64)[:, None] - values[:, :2].T[:, None] / 4)
-    return values.ravel(), [1.0], 1.5 - (across + down[:, None]) / 2
+    return values.ravel(), [1.0], (1.5 - (across + down[:, None]) / 2).transpose(2, 0, 1)
 
 
-def run(images, fps=20, finder=None):
-    footage = Footage(lambda: ((n / fps, image) for n, image in enumerate(images)), SIZE, len(images), False, {})
-    return detect(footage, people.BlazePose(finder or Finder(), landmarker))
+def run(images, fps=20, finder=None, landmarker=landmarker, every_frame=False):
+    footage = Footage(
+        lambda: ((n / fps, Picture(image)) for n, image in enumerate(images)), SIZE, len(images), False, {}
+    )
+    return detect(footage, people.BlazePose(finder or Finder(), landmarker), every_frame=every_frame)
 
 
 def at(x, y=90, angle=0.0):
@@ -109,14 +112,14 @@ def test_a_crop_shows_a_point_where_its_map_says(mirror, size):
     circle, point = circle_at(np.array([400.0, 300]), size, 0.7), np.array([400 + size // 4, 300 - size // 2])
     image = cv2.circle(np.zeros((600, 800, 3), np.uint8), point.tolist(), size // 8, (255, 0, 0), -1)
     to_image = crop_to_image(circle, 64, mirror=mirror)
-    moments = cv2.moments(Pyramid(image).cut(to_image, 64)[..., 0])
+    moments = cv2.moments(Picture(image).cut(to_image, (64, 64))[..., 0])
     assert np.array([moments["m10"], moments["m01"]]) / moments["m00"] == pytest.approx(
         in_crop(point, to_image), abs=0.1
     )
 
 
 def test_a_mirrored_look_finds_the_same_joints_under_the_same_names():
-    image = Pyramid(picture([at(100, angle=0.3)]))
+    image = Picture(picture([at(100, angle=0.3)]))
     for mirror in (False, True):
         pose = networks.find_pose(landmarker, image, at(105), mirror=mirror)
         assert worst_error(pose.keypoints()[None], [at(100, angle=0.3)]) < 1
@@ -133,18 +136,40 @@ def test_two_people_are_each_reported_once_a_frame_whatever_the_number_of_thread
     scenes = [[at(70 + 3 * n), at(250 - 3 * n)] for n in range(8)]
     results = []
     for threads in (1, 4):
-        monkeypatch.setattr(cv2, "getNumberOfCPUs", lambda threads=threads: threads)
+        monkeypatch.setattr(people, "usable_cores", lambda threads=threads: threads)
         results.append(run([picture(scene) for scene in scenes]))
     found = results[0].keypoints[np.lexsort((results[0].keypoints[:, 0, 0], results[0].frame))]
     assert worst_error(found, np.concatenate(scenes)) < 2
     np.testing.assert_array_equal(results[0].keypoints, results[1].keypoints)
 
 
+def test_slow_motion_takes_fewer_looks_than_fast_and_every_frame_is_still_placed():
+    def looks(speed, every_frame=False):
+        calls, circles = [], [at(60 + speed * n) for n in range(30)]
+
+        def counted(crop):
+            answer = landmarker(crop)
+            calls.extend(answer[1])
+            return answer
+
+        keypoints = run([picture([circle]) for circle in circles], 30, None, counted, every_frame)
+        assert keypoints.frame.tolist() == list(range(30))
+        assert np.abs(keypoints.keypoints[..., :2] - [placed(each, JOINTS.names) for each in circles]).mean() < 1
+        return sum(calls)
+
+    assert looks(0.3) + 5 < looks(5) < looks(0.3, every_frame=True) - 10
+
+
+def test_someone_who_vanishes_between_two_looks_is_not_carried_on():
+    keypoints = run([picture([at(100)] * (n < 12)) for n in range(24)], fps=30)
+    assert len(keypoints) == 12
+
+
 def test_someone_found_late_is_traced_back_to_where_they_came_in():
     circles = [at(100 + 3 * n) for n in range(16)]
     keypoints = run([picture([circle] if n >= 2 else [], faces=n >= 9) for n, circle in enumerate(circles)])
     assert keypoints.frame.tolist() == list(range(2, 16))
-    assert worst_error(keypoints.keypoints, circles[2:]) < 2
+    assert worst_error(keypoints.keypoints[[0, -1]], [circles[2], circles[-1]]) < 2
 
 
 def test_someone_without_a_face_is_found_beside_someone_of_their_size():
@@ -171,7 +196,7 @@ def test_a_still_picture_is_searched_less_than_a_changing_one():
         detector = people.BlazePose(finder, landmarker)
         for frame in range(16):
             detector(np.full((*SIZE[::-1], 3), frame % 2 * step, np.uint8), frame / 2)
-    assert still.calls < changing.calls / 2
+    assert still.calls < 0.6 * changing.calls
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ from monomocap.core.skeleton import both
 from monomocap.detect import detect
 from monomocap.detect.appearance import SIZE, describe
 from monomocap.read.footage import Footage
+from monomocap.read.picture import Picture
 
 NAMES = both("shoulder", "hip", "knee")
 PERSON = np.array([[40, 20, 1], [20, 20, 1], [40, 50, 1], [20, 50, 1], [38, 80, 1], [22, 80, 1]], float)
@@ -19,7 +20,7 @@ def scenery(seed):
 
 def footage(images, stills=False):
     return Footage(
-        lambda: ((n / 10, image) for n, image in enumerate(images)), (160, 120), len(images), stills, {"a": 1}
+        lambda: ((n / 10, Picture(image)) for n, image in enumerate(images)), (160, 120), len(images), stills, {"a": 1}
     )
 
 
@@ -59,9 +60,9 @@ def test_the_detector_forgets_at_each_new_shot(stills, starts):
 
 def test_people_found_in_hindsight_take_their_place_among_the_rows():
     class Wise(Scripted):
-        def look_back(self):
-            if self.frames == 3:
-                yield 2, scenery(0), np.add(PERSON, [60, 0, 0])[None]
+        def follow(self, shot, every_frame):
+            frames = len(list(shot))
+            yield from [[PERSON, np.add(PERSON, [60, 0, 0])]] + [[PERSON]] * (frames - 1)
 
     keypoints = detect(footage([scenery(0)] * 3), Wise([PERSON]))
     assert keypoints.frame.tolist() == [0, 0, 1, 2]
@@ -85,7 +86,7 @@ def test_a_wrong_detector_is_refused_with_the_cause(detector, weights, cause):
 def dressed(shirt, trousers):
     image = np.zeros((120, 160, 3), np.uint8)
     image[:50], image[50:] = shirt, trousers
-    return describe(image, PERSON[None], NAMES)[0].astype(float)
+    return describe(Picture(image), PERSON[None], NAMES)[0].astype(float)
 
 
 def test_looks_survive_shade_but_tell_clothes_apart():
@@ -97,4 +98,4 @@ def test_looks_survive_shade_but_tell_clothes_apart():
 
 
 def test_someone_outside_the_image_has_no_looks():
-    assert np.isnan(describe(scenery(0), np.add(PERSON, [500, 0, 0])[None], NAMES)).all()
+    assert np.isnan(describe(Picture(scenery(0)), np.add(PERSON, [500, 0, 0])[None], NAMES)).all()

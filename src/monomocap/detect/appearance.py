@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from monomocap.core.skeleton import LANDMARKS, both
+from monomocap.read.picture import Picture
 
 # Each part is a list of lines between two joints, along which colours are sampled, and the part's share of the vector.
 _PARTS = (
@@ -32,8 +33,8 @@ _PALETTE = _palette() / _COLOUR_SCALE
 SIZE = len(_PARTS) * len(_PALETTE)
 
 
-def describe(image: np.ndarray, people: np.ndarray, joint_names: Sequence[str]) -> np.ndarray:
-    """Turn (N, K, 3) keypoints in an RGB image into (N, SIZE) unit vectors, NaN for a person with no part in view.
+def describe(image: Picture, people: np.ndarray, joint_names: Sequence[str]) -> np.ndarray:
+    """Turn (N, K, 3) keypoints in a picture into (N, SIZE) unit vectors, NaN for a person with no part in view.
 
     A vector holds the square roots of the colour histograms of the trunk, the legs and the head, so the dot product of
     two is their Bhattacharyya coefficient.
@@ -43,9 +44,9 @@ def describe(image: np.ndarray, people: np.ndarray, joint_names: Sequence[str]) 
     ends = LANDMARKS.gather(people, joint_names)[:, _LINES, None]  # (N, parts, lines, 2, 1, 3)
     samples = (ends[:, :, :, 0] * (1 - _ALONG) + ends[:, :, :, 1] * _ALONG).reshape(len(people), len(_PARTS), -1, 3)
     pixels = np.round(samples[..., :2])
-    inside = ((pixels >= 0) & (pixels < image.shape[1::-1])).all(-1)
-    x, y = np.moveaxis(np.where(inside[..., None], pixels, 0).astype(int), -1, 0)
-    colours = cv2.cvtColor(image[y, x].reshape(1, -1, 3) / np.float32(255), cv2.COLOR_RGB2Lab).reshape(samples.shape)
+    inside = ((pixels >= 0) & (pixels < image.size)).all(-1)
+    colours = image.colours(np.where(inside[..., None], pixels, 0))
+    colours = cv2.cvtColor(colours.reshape(1, -1, 3) / np.float32(255), cv2.COLOR_RGB2Lab).reshape(samples.shape)
     closeness = -0.5 * np.square(colours[..., None, :] / _COLOUR_SCALE - _PALETTE).sum(-1)
     votes = np.exp(closeness - closeness.max(-1, keepdims=True))
     weights = np.where(inside, samples[..., 2], 0) / votes.sum(-1)

@@ -1,21 +1,18 @@
-"""How the background moves from frame to frame, with the people masked out, and where the cuts are.
+"""How the background moves from frame to frame, with the people masked out.
 
 Corners are followed from a key frame, not from the frame before, so errors add up only when the key frame changes
 and a pan too slow to see between two frames is still seen. Lengths here are pixels of the small copy.
 """
 
-from collections import deque
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from monomocap.core.rows import groups
-from monomocap.detect.cuts import alignments, likeness, picture_area
+from monomocap.detect.cuts import SMALL_SIDE_PX, alignments, picture_area, shrinking
 from monomocap.detect.homography import INLIER_PX, LEAST_CORNERS, fit_homography, moved, steadied, unexplained_px
 
-# Enough to follow the background to a fiftieth of a degree, in a millisecond or two.
-SMALL_SIDE_PX = 480
 # One corner a cell makes every vote one of area, so that a caption or a crowd cannot outvote the scenery.
 CELL_PX = 24
 # A bare room gives fewer corners than this, and then gets cells of half the size.
@@ -44,9 +41,6 @@ LOST_SHARE = 0.33
 BODY_MARGIN = 0.12
 # A shot that never moves further than this (a fifth of a degree) was filmed from a tripod that someone touched.
 BUMP_PX = 1.5
-# At a cut, less than this share of the picture carries on, and much less than in the frames just before.
-CUT_LIKENESS = 0.3
-CUT_DROP = 0.45
 
 
 @dataclass
@@ -74,37 +68,20 @@ class _Motion:
 
 
 class Background:
-    """Follows one recording: for each frame call `is_cut` and then `update`, and at the end `result`."""
+    """Follows one recording: call `update` for each frame, and at the end `result`."""
 
-    def __init__(self) -> None:
-        self._grey: np.ndarray | None = None
-        self._recent_likeness = deque([1.0], maxlen=2)
+    def __init__(self, image_size: tuple[int, int]) -> None:
+        self._small_size, self._from_small = shrinking(image_size)
         self._key: _KeyFrame | None = None
         self._steps: dict[int, np.ndarray] = {}
         self._parallax: list[float] = []
-        self._cuts: list[int] = []
-        self._to_small = np.eye(3)
+        self._shots: list[int] = []
 
-    def is_cut(self, image: np.ndarray) -> bool:
-        """Take the next (H, W, 3) RGB frame and say whether it starts a new shot. The first frame does not."""
-        before, self._grey = self._grey, _small_grey(image)
-        if before is None:
-            return False
-        alike = likeness(before, self._grey)
-        cut = alike < min(CUT_LIKENESS, CUT_DROP * max(self._recent_likeness))
-        self._recent_likeness.append(alike)
-        if cut:
-            self._key = None
-            self._cuts.append(len(self._parallax))
-        return cut
-
-    def update(self, image: np.ndarray, people_keypoints: np.ndarray) -> None:
-        """Measure the frame last given to `is_cut`, ignoring its people: (N, K, 3) pixels, NaN where absent."""
-        grey, key = self._grey, self._key
-        if grey is None:
-            raise RuntimeError("is_cut must see each frame before update does")
-        scale = np.array(grey.shape[::-1]) / image.shape[1::-1]
-        self._to_small = np.array([[scale[0], 0, (scale[0] - 1) / 2], [0, scale[1], (scale[1] - 1) / 2], [0, 0, 1]])
+    def update(self, grey: np.ndarray, people_keypoints: np.ndarray, shot: int) -> None:
+        """Measure a frame's `small_grey`, ignoring its people: (N, K, 3) pixels of the image, NaN where absent."""
+        key = self._key if self._shots[-1:] == [shot] else None
+        self._shots.append(shot)
+        scale = 1 / self._from_small.diagonal()[:2]
         detail = cv2.addWeighted(grey, 1, cv2.blur(grey, (LIGHT_BLUR_PX, LIGHT_BLUR_PX)), -1, 128)
         free = _scenery(grey.shape, people_keypoints[..., :2] * scale)
         motion = _measure(key, grey, detail, free) if key is not None else _Motion(key_serves=False)
@@ -119,32 +96,21 @@ class Background:
         parallax = np.array(self._parallax, np.float32)
         homographies = np.tile(np.eye(3), (len(parallax), 1, 1))
         moving, steps = np.array(list(self._steps), int), np.reshape(list(self._steps.values()), (-1, 3, 3))
-        for _, rows in groups(np.searchsorted(self._cuts, moving, "right")):
-            if self._grey is not None and _leaves_its_place(steps[rows], self._grey.shape):
-                homographies[moving[rows]] = np.linalg.inv(self._to_small) @ steps[rows] @ self._to_small
+        for _, rows in groups(np.array(self._shots, int)[moving]):
+            if _leaves_its_place(steps[rows], self._small_size):
+                homographies[moving[rows]] = self._from_small @ steps[rows] @ np.linalg.inv(self._from_small)
             else:
                 parallax[moving[rows]] = 0
         return homographies, parallax
 
 
-def _leaves_its_place(steps: np.ndarray, shape: tuple[int, ...]) -> bool:
-    start = points = np.array([(0.2, 0.2), (0.2, 0.8), (0.8, 0.2), (0.8, 0.8)]) * shape[::-1]
+def _leaves_its_place(steps: np.ndarray, size: tuple[int, int]) -> bool:
+    start = points = np.array([(0.2, 0.2), (0.2, 0.8), (0.8, 0.2), (0.8, 0.8)]) * size
     for step in steps:
         points = moved(step, points)
         if np.hypot(*(points - start).T).mean() > BUMP_PX:
             return True
     return False
-
-
-def _small_grey(image: np.ndarray) -> np.ndarray:
-    height, width = image.shape[:2]
-    scale = min(SMALL_SIDE_PX / max(height, width), 1)
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    # Halving averages without aliasing, and is far quicker than averaging by any other factor.
-    while grey.shape[1] >= 2 * size[0] and grey.shape[0] >= 2 * size[1]:
-        grey = cv2.resize(grey, (grey.shape[1] // 2, grey.shape[0] // 2))
-    return cv2.resize(grey, size)
 
 
 def _scenery(shape: tuple[int, ...], people: np.ndarray) -> np.ndarray:

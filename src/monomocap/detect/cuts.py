@@ -1,10 +1,18 @@
 """Whether two small grey frames show one scene, and roughly how the second lies on the first."""
 
+from collections import deque
 from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
+from monomocap.read.picture import Picture
+
+# Enough to follow the background to a fiftieth of a degree, in a millisecond or two.
+SMALL_SIDE_PX = 480
+# At a cut, less than this share of the picture carries on, and much less than in the frames just before.
+CUT_LIKENESS = 0.3
+CUT_DROP = 0.45
 # Frames are compared at a quarter of their small size, where noise, blur and a little parallax vanish.
 THUMBNAIL_SCALE = 0.25
 BLOCK_PX = 8
@@ -27,6 +35,38 @@ BAR_LEVEL = 12
 LEAST_MATCHES = 12
 # Room for the perspective that a shift, turn and scale leave out.
 MATCH_PX = 5.0
+
+
+def shrinking(image_size: tuple[int, int]) -> tuple[tuple[int, int], np.ndarray]:
+    """Return the width and height of an image's small copy, and the (3, 3) map from its pixels to the image's."""
+    scale = min(SMALL_SIDE_PX / max(image_size), 1)
+    width, height = (max(round(side * scale), 1) for side in image_size)
+    x, y = image_size[0] / width, image_size[1] / height
+    return (width, height), np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
+def small_grey(picture: Picture) -> np.ndarray:
+    """Return the (H, W) small copy in which cuts and the background's motion are found."""
+    size, to_image = shrinking(picture.size)
+    return picture.cut_grey(to_image[:2], size)
+
+
+class Cuts:
+    """Finds the cuts of one recording."""
+
+    def __init__(self) -> None:
+        self._grey: np.ndarray | None = None
+        self._recent_likeness = deque([1.0], maxlen=2)
+
+    def is_cut(self, grey: np.ndarray) -> bool:
+        """Take the next frame's `small_grey` and say whether it starts a new shot. The first frame does not."""
+        before, self._grey = self._grey, grey
+        if before is None:
+            return False
+        alike = likeness(before, grey)
+        cut = alike < min(CUT_LIKENESS, CUT_DROP * max(self._recent_likeness))
+        self._recent_likeness.append(alike)
+        return cut
 
 
 def picture_area(grey: np.ndarray) -> tuple[slice, slice]:
@@ -81,7 +121,9 @@ def alignments(before: np.ndarray, after: np.ndarray) -> Iterator[np.ndarray]:
 
 def _thumbnail(grey: np.ndarray) -> np.ndarray:
     size = np.maximum(np.array(grey.shape[::-1]) * THUMBNAIL_SCALE, 1).astype(int).tolist()
-    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+    # Averaging by a whole factor is several times quicker.
+    whole = grey[: round(size[1] / THUMBNAIL_SCALE), : round(size[0] / THUMBNAIL_SCALE)]
+    return cv2.resize(whole, size, interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
 def _agreement(first: np.ndarray, second: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """What a detector is, and the ones that have a name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -10,6 +10,7 @@ import numpy as np
 from monomocap.core import InputError
 from monomocap.detect.blazepose.people import BlazePose
 from monomocap.detect.rtmpose import RTMPose
+from monomocap.read.picture import Picture
 
 
 class Detector(Protocol):
@@ -28,10 +29,10 @@ class Detector(Protocol):
 
 @runtime_checkable
 class Hindsight(Protocol):
-    """A detector that, having just found someone, can find them in the frames before as well."""
+    """A detector that does better when it may answer late, having seen the frames that follow."""
 
-    def look_back(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """Yield how many frames before the latest one, that frame's image, and (N, K, 3) further people in it."""
+    def follow(self, shot: Iterable[tuple[float, Picture]], every_frame: bool) -> Iterator[np.ndarray]:
+        """Yield (N, K, 3) people for each time and picture of a shot, in order."""
 
 
 DETECTORS: dict[str, Callable[[Path | None], Detector]] = {

@@ -1,17 +1,34 @@
-"""Runs a detector over a whole recording."""
+"""Runs a detector over a whole recording, with decoding and the background on threads of their own."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from monomocap.core import InputError, Keypoints, Progress, silent
 from monomocap.detect.appearance import describe
 from monomocap.detect.background import Background
+from monomocap.detect.cuts import Cuts, small_grey
 from monomocap.detect.detectors import Detector, Hindsight, load_detector
 from monomocap.read.footage import Footage
+from monomocap.read.picture import Picture
+
+# Frames that may wait between two threads: enough to ride out a search or a key frame.
+BACKLOG = 8
+
+Item = TypeVar("Item")
+
+
+class _Frame(NamedTuple):
+    seconds: float
+    picture: Picture
+    shot: int
+    grey: np.ndarray | None
 
 
 def detect(
@@ -19,55 +36,84 @@ def detect(
     detector: str | Detector = "blazepose",
     *,
     weights: Path | None = None,
+    every_frame: bool = False,
     progress: Progress = silent,
 ) -> Keypoints:
     """Find everyone's joints and looks, the cuts and the background's motion, as the frames stream by.
 
-    Identities are left to the tracker. `weights` is a folder with the files of a named detector.
+    Identities are left to the tracker. `weights` is a folder with the files of a named detector. With `every_frame`,
+    a detector that could skip slow motion looks at all of it.
     """
     if isinstance(detector, str):
         detector = load_detector(detector, weights)
-    names = tuple(detector.joint_names)
-    background = None if footage.stills else Background()
-    timestamps, starts_shot, frames, people, looks = [], [], [], [], []
-    for index, (seconds, image) in enumerate(_read_ahead(footage)):
-        timestamps.append(seconds)
-        starts_shot.append(background is None or background.is_cut(image) or index == 0)
-        if starts_shot[-1]:
-            detector.reset()
-        latest = _checked(detector(image, seconds), len(names))
-        if background is not None:
-            background.update(image, latest)
-        earlier = detector.look_back() if isinstance(detector, Hindsight) else ()
-        for frames_ago, picture, found in chain([(0, image, latest)], earlier):
-            frames += [index - frames_ago] * len(found)
-            people.append(found)
-            looks.append(describe(picture, found, names))
-        progress("Finding people", index + 1, footage.frame_count)
-    order = np.argsort(frames, kind="stable")
-    homographies, parallax = (None, None) if background is None else background.result()
+    names, background = tuple(detector.joint_names), Background(footage.image_size)
+    timestamps, shots, people, looks = [], [], [], []
+
+    def finish(frame: _Frame, found: np.ndarray) -> None:
+        if frame.grey is not None:
+            background.update(frame.grey, found, frame.shot)
+        looks.append(describe(frame.picture, found, names))
+
+    unfinished: deque[Future[None]] = deque()
+    with closing(_ahead(_frames(footage))) as frames, ThreadPoolExecutor(1) as finisher:
+        for _, shot in groupby(frames, lambda frame: frame.shot):
+            for frame, answer in _answers(detector, shot, every_frame):
+                timestamps.append(frame.seconds)
+                shots.append(frame.shot)
+                people.append(_checked(answer, len(names)))
+                unfinished.append(finisher.submit(finish, frame, people[-1]))
+                if len(unfinished) > BACKLOG:
+                    unfinished.popleft().result()
+                progress("Finding people", len(people), footage.frame_count)
+        for work in unfinished:
+            work.result()
+    homographies, parallax = (None, None) if footage.stills else background.result()
     return Keypoints(
-        keypoints=np.concatenate(people)[order],
-        frame=np.array(frames, int)[order],
+        keypoints=np.concatenate(people),
+        frame=np.repeat(np.arange(len(people)), list(map(len, people))),
         timestamps=np.array(timestamps),
         joint_names=names,
         image_size=footage.image_size,
-        shot=np.cumsum(starts_shot),
-        appearance=np.concatenate(looks)[order],
+        shot=np.array(shots),
+        appearance=np.concatenate(looks),
         background=homographies,
         parallax=parallax,
         metadata=dict(footage.metadata),
     )
 
 
-def _read_ahead(footage: Footage) -> Iterator[tuple[float, np.ndarray]]:
-    """Decode each frame on another core while the one before it is searched."""
-    frames = ((seconds, picture.rgb()) for seconds, picture in footage)
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, frames, None)
-        while (frame := coming.result()) is not None:
-            coming = reader.submit(next, frames, None)
-            yield frame
+def _frames(footage: Footage) -> Iterator[_Frame]:
+    cuts, shot = Cuts(), 0
+    for seconds, picture in footage:
+        grey = None if footage.stills else small_grey(picture)
+        shot += grey is None or cuts.is_cut(grey)
+        yield _Frame(seconds, picture, shot, grey)
+
+
+def _answers(detector: Detector, shot: Iterator[_Frame], every_frame: bool) -> Iterator[tuple[_Frame, np.ndarray]]:
+    """Pair each frame of a shot with the people in it."""
+    if not isinstance(detector, Hindsight):
+        detector.reset()
+        yield from ((frame, detector(frame.picture.rgb(), frame.seconds)) for frame in shot)
+        return
+    waiting: deque[_Frame] = deque()
+
+    def pictures() -> Iterator[tuple[float, Picture]]:
+        for frame in shot:
+            waiting.append(frame)
+            yield frame.seconds, frame.picture
+
+    for answer in detector.follow(pictures(), every_frame):
+        yield waiting.popleft(), answer
+
+
+def _ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    """Yield the items, while another thread makes the next ones."""
+    with ThreadPoolExecutor(1) as maker:
+        coming = deque(maker.submit(next, items, None) for _ in range(BACKLOG))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(maker.submit(next, items, None))
+            yield item
 
 
 def _checked(found: np.ndarray, joints: int) -> np.ndarray:

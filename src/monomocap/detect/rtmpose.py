@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from monomocap.core import InputError, MonomocapError
+from monomocap.core.extras import needing_extras
 from monomocap.detect.downloads import cache_folder, offline_folder
 from monomocap.read.keypoints.layouts import LAYOUTS
 
@@ -24,10 +25,8 @@ class RTMPose:
 
     def __init__(self, weights: Path | None = None) -> None:
         """Load `yolox*.onnx` and `rtmpose*.onnx` from a folder, or else have rtmlib download its balanced pair."""
-        try:
+        with needing_extras():
             import rtmlib
-        except ImportError as error:
-            raise MonomocapError('the rtmpose detector needs an extra: pip install ".[rtmpose]"') from error
         folder = offline_folder(weights)
         boxes, joints = (_file_in(folder, kind) if folder else _downloaded(kind) for kind in _ADDRESS_KEYS)
         self._find_boxes, self._find_joints = _opened(rtmlib.YOLOX, boxes), _opened(rtmlib.RTMPose, joints)

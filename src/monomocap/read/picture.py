@@ -1,6 +1,7 @@
 """One frame, kept as it was decoded. Only the parts that are looked at are turned upright and into RGB."""
 
 import threading
+from collections.abc import Callable
 from functools import cached_property
 
 import av
@@ -41,6 +42,11 @@ class _Plane:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(self._level(level), to_plane, size, None, flags, border, (self._black,) * 3)
 
+    def at(self, points: np.ndarray) -> np.ndarray:
+        pixels = self._levels[0]
+        x, y = (points @ self._from_upright[:2, :2].T + self._from_upright[:2, 2]).round().astype(int).T
+        return pixels[y.clip(0, pixels.shape[0] - 1), x.clip(0, pixels.shape[1] - 1)][None]
+
     def _level(self, level: int) -> np.ndarray:
         if level not in self._levels:
             self._levels[level] = cv2.resize(self._level(level - 1), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -66,7 +72,8 @@ class Picture:
         if isinstance(self._source, np.ndarray):
             return self._source
         transposed, flip_x, flip_y = self._turn
-        image = _converter.reformat(self._source, *self.size[:: -1 if transposed else 1], "rgb24").to_ndarray()
+        width, height = self.size[:: -1 if transposed else 1]
+        image: np.ndarray = _converter.reformat(self._source, width, height, "rgb24").to_ndarray()
         image = cv2.transpose(image) if transposed else image
         if flip_x or flip_y:
             image = cv2.flip(image, -1 if flip_x and flip_y else int(flip_x))
@@ -74,10 +81,11 @@ class Picture:
 
     def cut(self, to_image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Return the RGB crop of a width and height with a (2, 3) map to the image; black beyond the image's edge."""
-        planes, to_rgb = self._planes
-        if to_rgb is None:
-            return planes[0].cut(to_image, size)
-        return cv2.transform(cv2.merge([plane.cut(to_image, size) for plane in planes]), to_rgb)
+        return self._in_rgb(lambda plane: plane.cut(to_image, size))
+
+    def colours(self, points: np.ndarray) -> np.ndarray:
+        """Return the (..., 3) RGB at (..., 2) pixels."""
+        return self._in_rgb(lambda plane: plane.at(points.reshape(-1, 2))).reshape(*points.shape[:-1], 3)
 
     def cut_grey(self, to_image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Return the brightness of a crop, in which the image's edge is drawn out."""
@@ -86,6 +94,10 @@ class Picture:
         if to_rgb is None:
             return cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
         return cv2.addWeighted(crop, to_rgb[0, 0], crop, 0, to_rgb[0] @ (0, 128, 128, 1))
+
+    def _in_rgb(self, take: Callable[[_Plane], np.ndarray]) -> np.ndarray:
+        planes, to_rgb = self._planes
+        return take(planes[0]) if to_rgb is None else cv2.transform(cv2.merge(list(map(take, planes))), to_rgb)
 
     @cached_property
     def _planes(self) -> tuple[list[_Plane], np.ndarray | None]:
@@ -99,7 +111,7 @@ class Picture:
             frame = _converter.reformat(frame, format=PLANAR_FORMATS[0], dst_color_range=ColorRange.MPEG)
         planes = []
         for plane, black in zip(frame.planes, (0, 128, 128), strict=True):
-            pixels = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+            pixels = np.asarray(plane).reshape(plane.height, -1)[:, : plane.width]
             # The chroma of an odd size reaches half a sample beyond the picture.
             extent = [
                 whole / round(whole / part)

@@ -17,7 +17,6 @@ JOINTS = Skeleton(
 )
 """BlazePose's points that we keep."""
 
-SMALLEST_CROP = 128
 _TRUNK = JOINTS.indices(("left_shoulder", "right_shoulder", "right_hip", "left_hip"))
 # Widths of the parts of a clothed body, in radii of its circle.
 _WIDTHS = {
@@ -101,21 +100,3 @@ def paint_out(crop: np.ndarray, mask: np.ndarray) -> None:
     # Far from anything kept, the fill fades to grey.
     fill = (blurred[..., :3] + 1e-3 * 128) / (blurred[..., 3:] + 1e-3)
     cv2.copyTo(cv2.resize(fill.astype(np.uint8), crop.shape[:2]), mask, crop)
-
-
-class Pyramid:
-    """An image and its halvings, so that a crop of any size is cut without aliasing."""
-
-    def __init__(self, image: np.ndarray) -> None:
-        self.size = np.array(image.shape[1::-1])
-        self.levels = [image]
-        while max(image.shape[:2]) >= 2 * SMALLEST_CROP and min(image.shape[:2]) >= 2:
-            image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            self.levels.append(image)
-
-    def cut(self, to_image: np.ndarray, size: int) -> np.ndarray:
-        """Return the (size, size, 3) crop with a (2, 3) map to the image, black beyond the image's edge."""
-        level = int(np.clip(np.log2(np.hypot(*to_image[0, :2])), 0, len(self.levels) - 1))
-        to_level = to_image / 2**level
-        to_level[:, 2] += (0.5**level - 1) / 2
-        return cv2.warpAffine(self.levels[level], to_level, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)

@@ -2,27 +2,35 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from monomocap.detect.blazepose.crops import Pyramid, circle_at, mismatch, tilt
-from monomocap.detect.blazepose.flow import flowed
-from monomocap.detect.blazepose.litert import Network
+from monomocap.detect.blazepose.crops import circle_at, mismatch, tilt
+from monomocap.detect.blazepose.flow import Flow
 from monomocap.detect.blazepose.networks import find_pose
 from monomocap.detect.blazepose.newcomers import UPRIGHT_TILT, quality_needed
-from monomocap.detect.blazepose.pose import Pose
+from monomocap.detect.blazepose.pose import LIMBS, Pose
+from monomocap.detect.blazepose.runtime import Network
+from monomocap.read.picture import Picture
 
-# The landmarker sees video of up to 30 frames a second whole. In faster video, optical flow serves in between...
-LOOK_EVERY_S = 1 / 36
-# ...unless a limb moved by more than this many radii, about 5 cm, which flow follows badly.
-SMALL_STEP = 0.05
+# Optical flow carries a person between two looks of the landmarker. The next look comes once a limb may have travelled
+# this many radii, about 7 cm, but no sooner and no later than these times.
+LONGEST_TRAVEL = 0.07
+SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 0.045, 0.13
 # A crop that was off by more than this many radii is cut again.
 WELL_AIMED = 0.2
 # Ways to show a person to the landmarker: mirrored or not, and with what share of their lean left showing in the crop.
 # One that confuses it, above all about left and right, is usually the only one that does.
 VIEWS = ((False, 0.0), (True, 0.6), (True, 0.0), (False, 0.6))
+MOST_VIEWS = 3
+# Someone who tumbles, or has less quality than this, is easily lost and differs much from view to view. They get up to
+# 30 looks a second, each the blend of a plain and a mirrored view.
+SHAKY_QUALITY, SHAKY_PAUSE_S, SHAKY_VIEWS = 0.65, 1 / 36, (0, 2)
+# In a blend, a view with this much less merit counts about a third.
+MERIT_SCALE = 0.1
 # Someone who leans further than this is lying or tumbling, and is shown head up in every view.
 MOST_LEAN = np.radians(70)
 # Other views are tried when the merit of a pose falls this far below the person's usual quality.
@@ -55,54 +63,118 @@ Look = Callable[[int, Pose], Pose]
 Value = TypeVar("Value", float, np.ndarray)
 
 
-class Track:
-    """A person being followed, forwards or backwards in time. Not an identity: that is the tracker's business."""
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A picture, and the people found in it so far."""
 
-    def __init__(self, pose: Pose, seconds: float) -> None:
+    picture: Picture
+    seconds: float
+    poses: list[Pose] = field(default_factory=list)
+
+
+class Track:
+    """A person being followed, forwards or backwards in time. Not an identity: that is the tracker's business.
+
+    Each frame takes `carry`, then `look` if `needs_look` says so, and then `settle`.
+    """
+
+    def __init__(self, pose: Pose, seconds: float, every_frame: bool = False) -> None:
         self.pose = self._seen = self._coasted = pose
         self.seen_at = self.proved_at = self._looked_at = seconds
         self.lost = False
         self.health = pose.quality
+        self._every_frame = every_frame
+        self._flow = Flow()
+        self._found: Pose | None = None
+        self._frames: list[Frame] = []  # from the last look to the latest frame
+        self._skipped: list[Pose] = []  # the carried poses of those in between
         self._size = pose.radius
         self._view = 0
-        self._step = 0.0
+        self._pace = np.inf  # of the quickest limb between the last two looks, in radii a second
+        self._travel = np.zeros(len(LIMBS))
         self._velocity = np.zeros(3)  # pixels along x and y, and radians clockwise, a second
 
-    def carry(self, before: Pyramid, after: Pyramid, seconds: float) -> None:
-        """Guess the pose in the next frame in two ways: from the optical flow, and from the person's momentum."""
-        last, self.pose = self.pose, flowed(self.pose, before, after)
-        self._step = self.pose.gaps(last).max()
-        motion = self._velocity * np.clip(seconds - self.seen_at, -COAST_S, COAST_S)
-        self._coasted = self._seen.moved(motion[:2], motion[2] * (abs(self._velocity[2]) > TUMBLING))
+    def carry(self, before: Frame, after: Frame) -> None:
+        """Guess the pose in another frame from the optical flow."""
+        last, self.pose = self.pose, self._flow.carried(self.pose, before.picture, after.picture)
+        self._travel += self.pose.gaps(last)
+        self._frames = [*(self._frames if self._skipped else [before]), after]
 
-    def locate(self, landmarker: Network, image: Pyramid, seconds: float, others: Sequence[Pose]) -> Pose | None:
-        """Find the person in the frame that they were carried into. Pass the result to `settle`."""
+    def needs_look(self, seconds: float, last: bool) -> bool:
+        """Say whether the flow is no longer enough, or it is time to look for someone who was lost.
+
+        After the `last` frame comes no look that could amend the flow.
+        """
         elapsed = abs(seconds - self._looked_at)
-        if self.lost and elapsed < RETRY_BACKOFF * abs(seconds - self.seen_at):
-            return None
-        if not self.lost and elapsed < LOOK_EVERY_S and self._step < SMALL_STEP:
-            return self.pose
-        self._looked_at = seconds
-        look = partial(self._look, landmarker, image, others)
-        return self._recover(look, others) if self.lost else self._follow(look, elapsed)
+        if self.lost:
+            return elapsed >= RETRY_BACKOFF * abs(seconds - self.seen_at)
+        if self._every_frame or last or elapsed > LONGEST_PAUSE_S:
+            return True
+        pause = SHAKY_PAUSE_S if self._is_shaky() else SHORTEST_PAUSE_S
+        # The flow misses a limb that it has lost, and the pace one that has only just started.
+        return elapsed > pause and max(self._travel.max(), self._pace * elapsed) > LONGEST_TRAVEL
 
-    def settle(self, pose: Pose | None, seconds: float, others: Sequence[Pose]) -> None:
-        """Take the located pose, unless it is of one of the others, or is faint and hidden by them."""
-        self.lost = (
-            pose is None
-            or any(map(pose.is_same_person, others))
-            or (pose.quality < RETURN_QUALITY and pose.is_among(others))
-        )
-        if pose and not self.lost:
-            elapsed = seconds - self.seen_at
+    def look(self, landmarker: Network, frame: Frame, others: Sequence[Pose]) -> None:
+        """Look for the person where the flow and their momentum say. Tracks may do this side by side."""
+        motion = self._velocity * np.clip(frame.seconds - self.seen_at, -COAST_S, COAST_S)
+        self._coasted = self._seen.moved(motion[:2], motion[2] * self._is_tumbling())
+        elapsed, self._looked_at = abs(frame.seconds - self._looked_at), frame.seconds
+        look = partial(self._look, landmarker, frame.picture, others)
+        self._found = self._recover(look, others) if self.lost else self._follow(look, elapsed)
+
+    def settle(self, frame: Frame) -> None:
+        """Add the person to the frame, unless what was found is one of its people, or is faint and hidden by them."""
+        if self._looked_at != frame.seconds:
+            if not self.lost:
+                frame.poses.append(self.pose)
+                self._skipped.append(self.pose)
+            return
+        pose = self._found
+        if pose and (
+            any(map(pose.is_same_person, frame.poses)) or (pose.quality < RETURN_QUALITY and pose.is_among(frame.poses))
+        ):
+            pose = None
+        self.lost = pose is None
+        if pose:
+            self._amend(pose, frame.seconds)
+            elapsed = frame.seconds - self.seen_at
             turn = (tilt(pose.circle) - tilt(self._seen.circle) + np.pi) % (2 * np.pi) - np.pi
             velocity = np.append(pose.circle[0] - self._seen.circle[0], turn) / (elapsed or np.inf)
             self._velocity = fade(self._velocity, velocity, abs(elapsed) / VELOCITY_S)
-            self.pose, self._seen, self.seen_at = pose, pose, seconds
+            self._pace = pose.gaps(self._seen).max() / (abs(elapsed) or np.inf)
+            self.pose, self._seen, self.seen_at = pose, pose, frame.seconds
             if pose.quality > quality_needed(pose):
-                self.proved_at = seconds
+                self.proved_at = frame.seconds
+            frame.poses.append(pose)
 
-    def _look(self, landmarker: Network, image: Pyramid, others: Sequence[Pose], view: int, aim: Pose) -> Pose:
+    def rewind(self) -> list[Frame]:
+        """If the person was lost while frames were skipped, go back to the last look. Return the frames from there."""
+        if not (self.lost and self._skipped):
+            return []
+        for frame, carried in zip(self._frames[1:], self._skipped, strict=False):
+            frame.poses.remove(carried)
+        self.pose, self.lost, self._looked_at, self._skipped = self._seen, False, self.seen_at, []
+        return self._frames
+
+    def _amend(self, found: Pose, seconds: float) -> None:
+        """Spread the flow's drift, which a look has now shown, over the skipped frames."""
+        found = found.sided_as(self.pose)
+        for frame, carried in zip(self._frames[1:], self._skipped, strict=False):
+            share = (frame.seconds - self.seen_at) / (seconds - self.seen_at)
+            changes = {
+                name: getattr(carried, name) + share * (getattr(found, name) - getattr(self.pose, name))
+                for name in ("joints", "peaks", "visible")
+            }
+            frame.poses[frame.poses.index(carried)] = replace(carried, **changes)
+        self._skipped, self._travel = [], np.zeros(len(LIMBS))
+
+    def _is_tumbling(self) -> bool:
+        return bool(abs(self._velocity[2]) > TUMBLING)
+
+    def _is_shaky(self) -> bool:
+        return min(self.health, self._seen.quality) < SHAKY_QUALITY or self._is_tumbling()
+
+    def _look(self, landmarker: Network, image: Picture, others: Sequence[Pose], view: int, aim: Pose) -> Pose:
         mirror, lean_shown = VIEWS[view]
         size = max(self._size, np.sqrt(self._size * aim.radius)) * np.interp(self.health, DOUBTFUL_TO_CLEAR, ZOOM)
         lean = float(tilt(aim.circle))
@@ -112,7 +184,7 @@ class Track:
     def _guesses(self) -> list[Pose]:
         """Return where the person may be, the likeliest first."""
         spin = self._velocity[2]
-        if abs(spin) > TUMBLING and abs(tilt(self._seen.circle)) > UPRIGHT_TILT:
+        if self._is_tumbling() and abs(tilt(self._seen.circle)) > UPRIGHT_TILT:
             return [self._coasted.moved(np.zeros(2), np.sign(spin) * turn) for turn in TUCK_TURNS] + [self.pose]
         differ = mismatch(self._coasted.circle, self.pose.circle) > WELL_AIMED
         return [self.pose, self._coasted] if differ else [self.pose]
@@ -130,14 +202,17 @@ class Track:
 
     def _follow(self, look: Look, elapsed: float) -> Pose | None:
         first, *guesses = self._guesses()
-        best = self._aimed(look, self._view, first)
-        views = [(self._view + turn) % len(VIEWS) for turn in (1, 2)]
-        for view, guess in [(self._view, guess) for guess in guesses] + [(view, first) for view in views]:
-            if self._merit(best) > max(self.health - DOUBT, KEEP_QUALITY):
+        views = SHAKY_VIEWS if self._is_shaky() else (self._view,)
+        tried = [(view, self._aimed(look, view, first)) for view in views]
+        spare = [view for view in np.roll(range(len(VIEWS)), -views[0])[:MOST_VIEWS] if view not in views]
+        for view, guess in [(views[0], guess) for guess in guesses] + [(view, first) for view in spare]:
+            if max(self._merit(pose) for _, pose in tried) > max(self.health - DOUBT, KEEP_QUALITY):
                 break
-            pose = self._aimed(look, view, guess)
-            if self._merit(pose) > self._merit(best):
-                best, self._view = pose, view
+            tried.append((view, self._aimed(look, view, guess)))
+        self._view, best = max(tried, key=lambda pair: self._merit(pair[1]))
+        if len(tried) > 1:
+            poses = [pose.sided_as(best) for _, pose in tried]
+            best = best.blended(poses, np.exp(np.array(list(map(self._merit, poses))) / MERIT_SCALE))
         if best.quality < KEEP_QUALITY or best.presence < KEEP_PRESENCE:
             return None
         self.health = fade(self.health, best.quality * best.presence, elapsed / HEALTH_S)

@@ -6,12 +6,14 @@ import numpy as np
 from scipy.special import expit
 
 from monomocap.core.skeleton import both
-from monomocap.detect.blazepose.crops import JOINTS, Pyramid, crop_to_image, paint_out, silhouette, transformed
-from monomocap.detect.blazepose.litert import Network
+from monomocap.detect.blazepose.crops import JOINTS, crop_to_image, paint_out, silhouette, transformed
 from monomocap.detect.blazepose.pose import Pose
+from monomocap.detect.blazepose.runtime import Network
+from monomocap.read.picture import Picture
 
-FINDER_OUTPUTS = ("Identity", "Identity_1")
-LANDMARKER_OUTPUTS = ("Identity", "Identity_1", "Identity_3")
+# The outputs that we use of each, and its levels of black and white.
+FINDER = ("Identity", "Identity_1"), (-1.0, 1.0)
+LANDMARKER = ("Identity", "Identity_1", "Identity_3"), (0.0, 1.0)
 TILE_SIZE = 224
 CROP_SIZE = 256
 # The landmarker was trained on crops this many times as wide as the body's circle.
@@ -48,13 +50,13 @@ _ANCHORS = _anchors()
 
 
 def find_circles(
-    finder: Network, image: Pyramid, tile: np.ndarray, known: Sequence[Pose], least_score: float
+    finder: Network, image: Picture, tile: np.ndarray, known: Sequence[Pose], least_score: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return (N, 2, 2) circles and their (N,) scores for the people in a tile, other than the known ones."""
     to_image = crop_to_image(tile, TILE_SIZE)
-    crop = image.cut(to_image, TILE_SIZE)
+    crop = image.cut(to_image, (TILE_SIZE, TILE_SIZE))
     paint_out(crop, silhouette([pose.body for pose in known], to_image, TILE_SIZE))
-    boxes, logits = finder(crop * np.float32(2 / 255) - 1)
+    boxes, logits = finder(crop)
     scores = expit(logits[:, 0])
     left = np.flatnonzero(scores > least_score)
     circles, best = [], []
@@ -71,7 +73,7 @@ def find_circles(
 
 def find_pose(
     landmarker: Network,
-    image: Pyramid,
+    image: Picture,
     circle: np.ndarray,
     others: Sequence[Pose] = (),
     own: Pose | None = None,
@@ -79,28 +81,28 @@ def find_pose(
 ) -> Pose:
     """Find the pose in a circle, with the `others` painted out except where they lie behind its `own` last pose."""
     to_image = crop_to_image(circle, CROP_SIZE, CROP_MARGIN, mirror)
-    crop = image.cut(to_image, CROP_SIZE)
+    crop = image.cut(to_image, (CROP_SIZE, CROP_SIZE))
     hidden = silhouette([pose.body for pose in others], to_image, CROP_SIZE)
     if own and hidden.any():
         hidden[silhouette([own.body], to_image, CROP_SIZE) > 0] = 0
         in_front = [pose.body for pose in others if pose.quality > own.quality + CLEARER]
         hidden |= silhouette(in_front, to_image, CROP_SIZE)
     paint_out(crop, hidden)
-    values, presence, heatmaps = landmarker(crop * np.float32(1 / 255))
+    values, presence, heatmaps = landmarker(crop)
     values = values.reshape(-1, 5)[_KEPT]  # x, y, depth, and the logits of being visible and of being in the crop
     points, peaks = _refined(values[:, :2], heatmaps)
     points = transformed(points - 0.5, to_image)
-    pose = Pose(points[:-2], points[-2:], peaks[:-2], expit(values[:-2, 3]), float(presence[0]), image.size)
+    pose = Pose(points[:-2], points[-2:], peaks[:-2], expit(values[:-2, 3]), float(presence[0]), np.array(image.size))
     return pose.swapped() if mirror else pose
 
 
 def _refined(points: np.ndarray, heatmaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Move (P, 2) regressed points to the centre of the heat about them; also return the (P,) peaks of that heat."""
-    size = len(heatmaps)
+    size = heatmaps.shape[-1]
     stride = CROP_SIZE / size
     cells = np.round(points / stride).astype(int)[:, None] + _WINDOW
     x, y = np.moveaxis(cells.clip(0, size - 1), -1, 0)
-    heat = expit(heatmaps[y, x, np.array(_KEPT)[:, None]]) * ((cells >= 0) & (cells < size)).all(-1)
+    heat = expit(heatmaps[np.array(_KEPT)[:, None], y, x]) * ((cells >= 0) & (cells < size)).all(-1)
     peaks = heat.max(-1)
     weights = np.square(heat)[..., None] + 1e-12
     centres = (weights * cells).sum(1) / weights.sum(1) * stride

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from monomocap.core.skeleton import both
-from monomocap.detect.blazepose.crops import JOINTS, Pyramid, tilt
-from monomocap.detect.blazepose.litert import Network
+from monomocap.detect.blazepose.crops import JOINTS, tilt
 from monomocap.detect.blazepose.networks import find_pose
 from monomocap.detect.blazepose.pose import Pose
+from monomocap.detect.blazepose.runtime import Network
+from monomocap.read.picture import Picture
 
 # Clutter reaches a quality of about 0.45 as an ordinary pose, and more when it may take any shape at any angle.
 ORDINARY_QUALITY, ODD_QUALITY = 0.47, 0.58
@@ -42,7 +43,7 @@ def is_promising(pose: Pose) -> bool:
     return near_enough and pose.presence > PROMISING_PRESENCE and pose.radius > LEAST_RADIUS_PX
 
 
-def confirm(landmarker: Network, image: Pyramid, pose: Pose, known: Sequence[Pose]) -> Pose | None:
+def confirm(landmarker: Network, image: Picture, pose: Pose, known: Sequence[Pose]) -> Pose | None:
     """Aim again up to three times, and return the person once a plain and a mirrored look in a row agree on one."""
     for mirror in (True, False, True):
         if not is_promising(pose) or pose.is_among(known):
@@ -51,7 +52,7 @@ def confirm(landmarker: Network, image: Pyramid, pose: Pose, known: Sequence[Pos
         if (
             (pose.quality + before.quality) / 2 > quality_needed(pose)
             and min(pose.presence, before.presence) > SURE_PRESENCE
-            and pose.unsided_gaps(before).mean() < AGREEMENT
+            and pose.sided_as(before).gaps(before).mean() < AGREEMENT
         ):
             best = max(pose, before, key=lambda look: look.quality)
             return None if best.is_among(known) else best

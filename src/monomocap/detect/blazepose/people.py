@@ -1,23 +1,24 @@
 """The detector: follows everyone with a crop of their own, takes up newcomers, and traces them back in time."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
-import cv2
 import numpy as np
 
-from monomocap.detect.blazepose.crops import JOINTS, Pyramid, mismatch
-from monomocap.detect.blazepose.following import Track
-from monomocap.detect.blazepose.litert import Network
-from monomocap.detect.blazepose.networks import FINDER_OUTPUTS, LANDMARKER_OUTPUTS, find_circles, find_pose
+from monomocap.core.inference import usable_cores
+from monomocap.detect.blazepose.crops import JOINTS, mismatch
+from monomocap.detect.blazepose.following import Frame, Track
+from monomocap.detect.blazepose.networks import FINDER, LANDMARKER, find_circles, find_pose
 from monomocap.detect.blazepose.newcomers import confirm
 from monomocap.detect.blazepose.pose import Pose
+from monomocap.detect.blazepose.runtime import Network
 from monomocap.detect.blazepose.search import LEAST_SCORE, SAME_CIRCLE, Search, shortlist
-from monomocap.detect.downloads import fetch
+from monomocap.detect.downloads import cache_folder, fetch, offline_folder
+from monomocap.read.picture import Picture
 
 # Long enough for one person to pass behind another.
 PATIENCE_S = 1.5
@@ -26,18 +27,15 @@ DOUBT_S = 3.0
 # Going back, only a few bad frames are bridged: a longer gap is where the person came in.
 BACKWARD_PATIENCE_S = 0.12
 # Following takes less evidence than finding, so recent frames are kept to trace newcomers back through.
-HISTORY_S, HISTORY_BYTES = 2.0, 300e6
-# The second sweep of a shot's first frame has the people of the first painted out, and finds those behind them.
-FIRST_SWEEPS = 2
-# Each thread holds its own copy of the networks, and few frames have work for more.
+HISTORY_S, HISTORY_BYTES = 3.0, 300e6
+# A second sweep has the people of the first painted out, and finds those behind them. It is made at once if there are
+# this many, and otherwise at the end of a shot too short for the search to get round, such as a photograph.
+SEVERAL, SHORT_SHOT_S = 3, 1.0
+# Few frames have work for more.
 MOST_THREADS = 8
 
-
-@dataclass(frozen=True)
-class _Frame:
-    image: Pyramid
-    seconds: float
-    poses: list[Pose] = field(default_factory=list)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class BlazePose:
@@ -47,46 +45,115 @@ class BlazePose:
 
     def __init__(self, finder: Network, landmarker: Network) -> None:
         self._finder, self._landmarker = finder, landmarker
-        self._pool = ThreadPoolExecutor(min(cv2.getNumberOfCPUs(), MOST_THREADS))
-        self._history: deque[_Frame] = deque()
-        self._tracks: list[Track] = []
-        self._arrivals: list[tuple[Pose, float]] = []  # who appeared in the latest frame, and when last seen
+        self._pool, self._searcher = ThreadPoolExecutor(min(usable_cores(), MOST_THREADS)), ThreadPoolExecutor(1)
+        self.reset()
 
     @classmethod
     def load(cls, landmarker: str, weights: Path | None = None) -> "BlazePose":
         """Make the detector with the landmarker of that name in `downloads.DOWNLOADS`."""
-        finder = Network.load(fetch("blazepose-finder", weights), FINDER_OUTPUTS)
-        return cls(finder, Network.load(fetch(landmarker, weights), LANDMARKER_OUTPUTS))
+        cache = None if offline_folder(weights) else cache_folder()
+        finder = Network(fetch("blazepose-finder", weights), *FINDER, cache)
+        return cls(finder, Network(fetch(landmarker, weights), *LANDMARKER, cache))
 
     def reset(self) -> None:
-        self._history, self._tracks, self._arrivals = deque(), [], []
+        self._latest: Frame | None = None
+        self._tracks: list[Track] = []
+        self._searching: tuple[Frame, Future[list[Pose]]] | None = None
+        self._every_frame = False
 
-    def __call__(self, image: np.ndarray, seconds: float) -> np.ndarray:
-        frame = _Frame(Pyramid(image), seconds)
-        if self._history:
-            last = self._history[-1]
-            self._tracks = [
-                track
-                for track in self._tracks
-                if last.seconds < min(track.seen_at + PATIENCE_S, track.proved_at + DOUBT_S)
-            ]
-            lost = [(track, track.seen_at) for track in self._tracks if track.lost]
-            self._advance(self._tracks, last, frame)
-            self._arrivals = [(track.pose, seen_at) for track, seen_at in lost if not track.lost]
-            if self._search.watch(frame.image, frame.poses, seconds - last.seconds):
-                self._recruit(frame)
+    def __call__(self, image: np.ndarray | Picture, seconds: float) -> np.ndarray:
+        frame = Frame(image if isinstance(image, Picture) else Picture(image), seconds)
+        self._step(frame)
+        return _keypoints(frame)
+
+    def follow(self, shot: Iterable[tuple[float, Picture]], every_frame: bool) -> Iterator[np.ndarray]:
+        self.reset()
+        self._every_frame = every_frame
+        history: deque[Frame] = deque()
+        frames = (Frame(picture, seconds) for seconds, picture in shot)
+        coming = next(frames, None)
+        while coming is not None:
+            frame, coming = coming, next(frames, None)
+            history.append(frame)
+            self._trace_back(self._step(frame, last=coming is None), history)
+            most = HISTORY_BYTES / frame.picture.nbytes
+            while len(history) > 2 and (len(history) > most or frame.seconds - history[0].seconds > HISTORY_S):
+                yield _keypoints(history.popleft())
+        self._trace_back(self._collect(frame), history)
+        if self._search.age_s < SHORT_SHOT_S and self._search.sweeps == 1:
+            self._trace_back(self._sweep(frame), history)
+        self.reset()
+        yield from map(_keypoints, history)
+
+    def _step(self, frame: Frame, last: bool = False) -> list[tuple[Pose, float]]:
+        """Find everyone in the next frame. Return those who were not in the one before, and when each was seen before."""
+        before, self._latest = self._latest, frame
+        if before is None:
+            self._search = Search(frame.picture)
+            found = self._sweep(frame)
+            return found + self._sweep(frame) if len(found) >= SEVERAL else found
+        self._tracks = [
+            track
+            for track in self._tracks
+            if before.seconds < min(track.seen_at + PATIENCE_S, track.proved_at + DOUBT_S)
+        ]
+        lost = [(track, track.seen_at) for track in self._tracks if track.lost]
+        self._advance(self._tracks, before, frame, last)
+        arrivals = [(track.pose, seen_at) for track, seen_at in lost if not track.lost]
+        # A search runs beside the following, and is collected when the next is due, however soon it ended.
+        if self._search.is_due(frame.seconds - before.seconds):
+            arrivals += self._collect(frame)
+            self._search.watch(frame.picture, frame.poses)
+            self._start_search(frame)
+        return arrivals
+
+    def _sweep(self, frame: Frame) -> list[tuple[Pose, float]]:
+        self._search.sweep()
+        self._start_search(frame)
+        return self._collect(frame)
+
+    def _start_search(self, frame: Frame) -> None:
+        followed = [track.pose for track in self._tracks]
+        self._searching = frame, self._searcher.submit(self._newcomers, frame.picture, list(frame.poses), followed)
+
+    def _collect(self, frame: Frame) -> list[tuple[Pose, float]]:
+        """Start following those whom the last search found, from that frame into this one."""
+        if self._searching is None:
+            return []
+        (searched, search), self._searching = self._searching, None
+        tracks = [Track(pose, searched.seconds, self._every_frame) for pose in search.result()]
+        if searched is frame:
+            frame.poses.extend(track.pose for track in tracks)
         else:
-            self._search: Search = Search(frame.image)
-            for _ in range(FIRST_SWEEPS):
-                self._search.sweep()
-                self._recruit(frame)
-        self._remember(frame)
-        return _keypoints(frame.poses)
+            self._advance(tracks, searched, frame, last=True)
+        for new in tracks:
+            self._tracks = [
+                old for old in self._tracks if not old.lost or mismatch(old.pose.circle, new.pose.circle) > SAME_CIRCLE
+            ] + [new]
+        return [(track.pose, -np.inf) for track in tracks if not track.lost]
 
-    def look_back(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        since = {Track(pose, self._history[-1].seconds): seen_at for pose, seen_at in self._arrivals}
-        tracks, self._arrivals = list(since), []
-        for frames_ago, (later, frame) in enumerate(pairwise(reversed(self._history)), 1):
+    def _newcomers(self, picture: Picture, known: list[Pose], followed: list[Pose]) -> list[Pose]:
+        """Return the people whom the tiles and the probes that are due show, apart from the known ones."""
+        already = len(known)
+
+        def examine(circles: Sequence[np.ndarray]) -> None:
+            glimpses = self._map(lambda circle: find_pose(self._landmarker, picture, circle, known), circles)
+            for glimpse in sorted(glimpses, key=lambda pose: -pose.quality):
+                if pose := confirm(self._landmarker, picture, glimpse, known):
+                    known.append(pose)
+                    self._search.encourage()
+
+        tiles = list(self._search.tiles())
+        found = self._map(lambda tile: find_circles(self._finder, picture, tile, known, LEAST_SCORE), tiles)
+        examine(shortlist(found, known))
+        examine(list(self._search.probes(followed + known[already:])))
+        return known[already:]
+
+    def _trace_back(self, arrivals: list[tuple[Pose, float]], history: deque[Frame]) -> None:
+        """Follow people from the latest frame backwards, each to where they came in or were seen before."""
+        since = {Track(pose, history[-1].seconds, self._every_frame): seen_at for pose, seen_at in arrivals}
+        tracks = list(since)
+        for later, frame in pairwise(reversed(history)):
             tracks = [
                 track
                 for track in tracks
@@ -96,52 +163,29 @@ class BlazePose:
             ]
             if not tracks:
                 return
-            already = len(frame.poses)
-            self._advance(tracks, later, frame)
-            yield frames_ago, frame.image.levels[0], _keypoints(frame.poses[already:])
+            self._advance(tracks, later, frame, last=frame is history[0])
 
-    def _remember(self, frame: _Frame) -> None:
-        history = self._history
-        history.append(frame)
-        most = HISTORY_BYTES / sum(level.nbytes for level in frame.image.levels)
-        while len(history) > 2 and (len(history) > most or frame.seconds - history[0].seconds > HISTORY_S):
-            history.popleft()
+    def _advance(self, tracks: Sequence[Track], source: Frame, frame: Frame, last: bool) -> None:
+        """Take tracks from one frame to another, and add the poses of those that are found there to it."""
+        for track in tracks:
+            track.carry(source, frame)
 
-    def _advance(self, tracks: Sequence[Track], source: _Frame, frame: _Frame) -> None:
-        """Take tracks from one frame to its neighbour, and add the poses of those that are found there to it."""
-        list(self._pool.map(lambda track: track.carry(source.image, frame.image, frame.seconds), tracks))
+        def look(track: Track) -> None:
+            others = frame.poses + [pose for other, pose in guesses.items() if other is not track]
+            track.look(self._landmarker, frame, others)
 
-        def locate(track: Track) -> Pose | None:
-            others = frame.poses + [other.pose for other in tracks if other is not track and not other.lost]
-            return track.locate(self._landmarker, frame.image, frame.seconds, others)
-
-        located = list(zip(tracks, self._pool.map(locate, tracks), strict=True))
+        guesses = {track: track.pose for track in tracks if not track.lost}
+        self._map(look, [track for track in tracks if track.needs_look(frame.seconds, last)])
         # Of two tracks that have slid onto one person, the steadier stays.
-        for track, pose in sorted(located, key=lambda pair: (pair[0].lost, -pair[0].health)):
-            track.settle(pose, frame.seconds, frame.poses)
-            if not track.lost:
-                frame.poses.append(track.pose)
+        for track in sorted(tracks, key=lambda track: (track.lost, -track.health)):
+            track.settle(frame)
+        for track in tracks:
+            for before, skipped in pairwise(track.rewind()):
+                self._advance([track], before, skipped, last=True)
 
-    def _recruit(self, frame: _Frame) -> None:
-        def find(tile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            return find_circles(self._finder, frame.image, tile, frame.poses, LEAST_SCORE)
-
-        self._examine(frame, shortlist(list(self._pool.map(find, self._search.tiles())), frame.poses))
-        self._examine(frame, self._search.probes([track.pose for track in self._tracks]))
-
-    def _examine(self, frame: _Frame, circles: Iterable[np.ndarray]) -> None:
-        """Start a track for each new person in the circles, the clearest first."""
-        glimpses = self._pool.map(lambda circle: find_pose(self._landmarker, frame.image, circle, frame.poses), circles)
-        for glimpse in sorted(glimpses, key=lambda pose: -pose.quality):
-            if pose := confirm(self._landmarker, frame.image, glimpse, frame.poses):
-                frame.poses.append(pose)
-                self._arrivals.append((pose, -np.inf))
-                self._tracks = [
-                    track
-                    for track in self._tracks
-                    if not track.lost or mismatch(track.pose.circle, pose.circle) > SAME_CIRCLE
-                ] + [Track(pose, frame.seconds)]
+    def _map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return list(self._pool.map(function, items) if len(items) > 1 else map(function, items))
 
 
-def _keypoints(poses: Sequence[Pose]) -> np.ndarray:
-    return np.reshape([pose.keypoints() for pose in poses], (-1, len(JOINTS), 3))
+def _keypoints(frame: Frame) -> np.ndarray:
+    return np.reshape([pose.keypoints() for pose in frame.poses], (-1, len(JOINTS), 3))

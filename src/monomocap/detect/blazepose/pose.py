@@ -80,9 +80,15 @@ class Pose:
         """Return the (12,) distances between the limb joints of two poses, in radii."""
         return np.linalg.norm(self.joints[LIMBS] - other.joints[LIMBS], axis=-1) / max(self.radius, other.radius)
 
-    def unsided_gaps(self, other: "Pose") -> np.ndarray:
-        """Return `gaps`, with left and right exchanged if that makes them smaller."""
-        return min(self.gaps(other), self.gaps(other.swapped()), key=np.sum)
+    def sided_as(self, other: "Pose") -> "Pose":
+        """Exchange left and right if that brings the pose closer to another."""
+        return min(self, self.swapped(), key=lambda pose: pose.gaps(other).sum())
+
+    def blended(self, poses: Sequence["Pose"], weights: np.ndarray) -> "Pose":
+        """Move the joints and the circle to the mean of (N,) weighted poses, each joint weighted by its peak too."""
+        shares = weights[:, None] * (np.array([pose.peaks for pose in poses]) + 1e-2)
+        joints = (shares[..., None] * [pose.joints for pose in poses]).sum(0) / shares.sum(0)[:, None]
+        return replace(self, joints=joints, circle=np.average([pose.circle for pose in poses], 0, shares.sum(1)))
 
     def is_among(self, others: Sequence["Pose"]) -> bool:
         """Say whether this is one of the others again, or lies mostly within their outlines."""
@@ -100,6 +106,6 @@ class Pose:
         """Say whether the limbs or the trunks coincide, whichever side they are named for."""
         if np.linalg.norm(self.circle[0] - other.circle[0]) > max(self.radius, other.radius):
             return False
-        limbs = np.median(self.unsided_gaps(other))
+        limbs = np.median(self.sided_as(other).gaps(other))
         trunk = np.linalg.norm((self.joints - other.joints)[_TRUNK].mean(1), axis=-1).mean()
         return bool(min(limbs, trunk / max(self.radius, other.radius)) < SAME_PERSON)

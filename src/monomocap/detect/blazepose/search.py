@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from monomocap.detect.blazepose.crops import SMALLEST_CROP, Pyramid, mismatch, radius, silhouette, tilt, upright
+from monomocap.detect.blazepose.crops import mismatch, radius, silhouette, tilt, upright
 from monomocap.detect.blazepose.pose import Pose
+from monomocap.read.picture import Picture
 
 # Each size of tile as a share of the image's long side, its visits a second where the picture changes, and whether
 # it is visited elsewhere too. The smallest are too many for that.
@@ -23,8 +24,11 @@ LEAST_TILE_PX = 100
 JITTER = 0.18
 # Where nothing changes, tiles are visited at this share of their rate, and at the start of a shot at the larger one.
 IDLE_SHARE, EARLY_SHARE, EARLY_S = 0.04, 0.5, 2.0
-# A small part of one core. The first frame may be the only one, so it gets a full sweep of its own.
-TILES_PER_SECOND, PROBES_PER_SECOND = 24, 16
+# The budget when the search is calm, and when it is eager: for about this long after anyone has turned up.
+TILES_PER_SECOND, PROBES_PER_SECOND, EAGER_S = (4, 24), (2, 16), 1.5
+# Where there are this many people there are usually more, and the search stays eager.
+CROWD = 4
+# The first frame may be the only one, so it gets a full sweep of its own.
 FIRST_PROBES = 16
 # Work is saved up for this long, so that it comes in batches that threads can share.
 BATCH_S = 0.09
@@ -35,6 +39,8 @@ LEAST_SCORE = 0.3
 LEANING, LEANING_SHARE = np.radians(40), 0.55
 # Circles that lie within this many radii of each other lead the landmarker to the same pose.
 SAME_CIRCLE = 0.3
+# Changes are watched in a square of this side.
+THUMBNAIL_PX = 128
 # A pixel has changed if it differs by this many levels from its mean over about this time: more than noise does.
 CHANGE_LEVELS, MEMORY_S = 14, 0.5
 # A tile is fully busy when this share of it has changed, as when a small person walks through.
@@ -75,43 +81,55 @@ def shortlist(found: Sequence[tuple[np.ndarray, np.ndarray]], known: Sequence[Po
 class Search:
     """The search of one shot. Its random draws are seeded, so a video always gives the same people."""
 
-    def __init__(self, image: Pyramid) -> None:
-        self._image_size = image.size
-        sizes = [size for size in TILES if size[0] == 1 or size[0] * image.size.max() >= LEAST_TILE_PX]
-        grids = [tile_grid(image.size, share) for share, _, _ in sizes]
+    def __init__(self, image: Picture) -> None:
+        self._image_size = size = np.array(image.size)
+        sizes = [tile for tile in TILES if tile[0] == 1 or tile[0] * size.max() >= LEAST_TILE_PX]
+        grids = [tile_grid(size, share) for share, _, _ in sizes]
         self._tiles = np.concatenate(grids)
         _, self._rates, self._swept = np.repeat(sizes, [len(grid) for grid in grids], 0).T
         self._urgency = np.zeros(len(self._tiles))
-        self._tile_credit = self._probe_credit = self._age = self._waited = 0.0
+        self._tile_credit = self._probe_credit = self.age_s = self._waited = 0.0
+        self._eagerness, self.sweeps = 1.0, 0
         self._random = np.random.default_rng(0)
-        self._thumbnail_to_image = np.eye(2, 3) * image.size.max() / SMALLEST_CROP
+        self._thumbnail_to_image = np.eye(2, 3) * size.max() / THUMBNAIL_PX
         self._memory = self._thumbnail(image)
-        self._changed = np.zeros((SMALLEST_CROP + 1, SMALLEST_CROP + 1))
+        self._changed = np.zeros((THUMBNAIL_PX + 1, THUMBNAIL_PX + 1))
 
     def sweep(self) -> None:
         """Make the whole image due."""
+        self.sweeps += 1
         self._urgency = self._swept.copy()
         self._tile_credit, self._probe_credit = self._swept.sum(), FIRST_PROBES
 
-    def watch(self, image: Pyramid, known: Sequence[Pose], elapsed: float) -> bool:
-        """Note what changed in a new frame, apart from the known people, and say whether it is time to look."""
+    def encourage(self) -> None:
+        """Note that someone was found, which makes it likelier that there are more."""
+        self._eagerness = 1.0
+
+    def is_due(self, elapsed: float) -> bool:
+        """Let time pass, and say whether it is time to `watch` and look."""
         self._waited += elapsed
-        if self._waited < BATCH_S:
-            return False
+        return self._waited >= BATCH_S
+
+    def watch(self, image: Picture, known: Sequence[Pose]) -> None:
+        """Note what has changed, apart from the known people."""
         # After a long pause there is still only one frame to search.
         elapsed, self._waited = min(self._waited, 1.0), 0.0
-        self._age += elapsed
+        self.age_s += elapsed
         thumbnail = self._thumbnail(image)
         stout = [(pose.joints, 2.5 * pose.radius) for pose in known]
-        free = 1 - silhouette(stout, self._thumbnail_to_image, SMALLEST_CROP)
-        self._changed = cv2.integral((np.abs(thumbnail - self._memory).max(-1) > CHANGE_LEVELS) * free)
+        free = 1 - silhouette(stout, self._thumbnail_to_image, THUMBNAIL_PX)
+        self._changed = cv2.integral(
+            (np.maximum.reduce(cv2.split(cv2.absdiff(thumbnail, self._memory))) > CHANGE_LEVELS) * free
+        )
         cv2.accumulateWeighted(thumbnail, self._memory, 1 - np.exp(-elapsed / MEMORY_S), free)
-        idle = IDLE_SHARE + EARLY_SHARE * np.exp(-self._age / EARLY_S)
+        idle = IDLE_SHARE + EARLY_SHARE * np.exp(-self.age_s / EARLY_S)
         busy = np.maximum(np.minimum(self._change_in(self._tiles) / BUSY_SHARE, 1), idle * self._swept)
         self._urgency += elapsed * self._rates * busy
-        self._tile_credit = self._tile_credit % 1 + elapsed * TILES_PER_SECOND
-        self._probe_credit = self._probe_credit % 1 + elapsed * PROBES_PER_SECOND * busy.max()
-        return True
+        self._eagerness *= np.exp(-elapsed / EAGER_S)
+        eagerness = max(self._eagerness, (len(known) - 1) / (CROWD - 1))
+        tiles, probes = (np.interp(eagerness, (0, 1), rate) for rate in (TILES_PER_SECOND, PROBES_PER_SECOND))
+        self._tile_credit = self._tile_credit % 1 + elapsed * tiles
+        self._probe_credit = self._probe_credit % 1 + elapsed * probes * busy.max()
 
     def tiles(self) -> np.ndarray:
         """Return the (N, 2, 2) most urgent tiles that are due."""
@@ -136,14 +154,14 @@ class Search:
         change = np.where(inside, self._change_in(circles, width=0.3), -1)
         return circles[np.arange(shape[0]), change.argmax(1)][inside.any(1)]
 
-    def _thumbnail(self, image: Pyramid) -> np.ndarray:
-        return cv2.blur(image.cut(self._thumbnail_to_image, SMALLEST_CROP), (3, 3)).astype(np.float32)
+    def _thumbnail(self, image: Picture) -> np.ndarray:
+        return cv2.blur(image.cut(self._thumbnail_to_image, (THUMBNAIL_PX,) * 2), (3, 3)).astype(np.float32)
 
     def _change_in(self, circles: np.ndarray, width: float = 1.0) -> np.ndarray:
         """Return the changed share of the box about each of (..., 2, 2) circles, narrowed to a share of its width."""
         reach = np.multiply.outer(radius(circles), (width, 1))
         corners = np.stack([circles[..., 0, :] - reach, circles[..., 0, :] + reach]) / self._thumbnail_to_image[0, 0]
-        (left, right), (top, bottom) = np.moveaxis(np.round(corners).clip(0, SMALLEST_CROP).astype(int), -1, 0)
+        (left, right), (top, bottom) = np.moveaxis(np.round(corners).clip(0, THUMBNAIL_PX).astype(int), -1, 0)
         sums = self._changed
         changed = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
         return changed / np.maximum((right - left) * (bottom - top), 1)
