@@ -81,8 +81,8 @@ def test_a_worker_says_what_it_cannot_see_and_which_version_it_has(tmp_path, mon
     monkeypatch.setattr(cluster, "get_worker", lambda: SimpleNamespace(address="far"))
     job = Job(tmp_path / "walk.npz", {}, tmp_path / "out/walk", Reading(), Solving(), [])
     with pytest.raises(monomocap.MonomocapError, match=r"far has monomocap .*, not 0\.0"):
-        cluster.run_there(job, "0.0", "stop")
+        cluster.run_there(job, "0.0")
     for unseen in ("walk.npz;", "walk;"):
         with pytest.raises(monomocap.MonomocapError, match=f"far cannot see .*{unseen}"):
-            cluster.run_there(job, cluster.version("monomocap"), "stop")
+            cluster.run_there(job, cluster.version("monomocap"))
         job.source.touch()

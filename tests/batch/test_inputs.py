@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,8 @@ def find(tmp_path, monkeypatch):
         (numbered("{}.png") + " source.mp4 about.json", "."),
         (numbered("take_{}_keypoints.json") + " rendered.avi", "."),
         (numbered("clip_{}.txt"), "."),
-        ("1.jpg 2.jpg", "."),
+        ("1.jpg 2.jpg labels.csv", "."),
+        ("a.npz b/0_keypoints.json", "a.npz b"),
         ("a/1.png a/2.png b/0_keypoints.json README.txt", "a b"),
         ("a.mp4 day2/b.mp4 thumbnails/1.jpg thumbnails/2.jpg", "a.mp4 day2/b.mp4"),
         ("a.mp4 out/mine.mp4 old/a/.monomocap.json old/a/overlay.mp4 old/a/keypoints.npz", "a.mp4"),
@@ -42,6 +44,14 @@ def find(tmp_path, monkeypatch):
 )
 def test_a_folder_is_one_input_or_holds_several(find, files, inputs):
     assert list(find(files)) == inputs.split()
+
+
+def test_json_files_that_each_hold_a_recording_are_a_batch(find):
+    find("meta.json")
+    for name in "abcd":
+        entries = [{"image_id": frame, "keypoints": [1.0] * 51} for frame in range(3)]
+        Path("in", f"{name}.json").write_text(json.dumps(entries))
+    assert list(find("")) == ["a.json", "b.json", "c.json", "d.json"]
 
 
 def test_what_is_left_out_is_named(find):

@@ -98,5 +98,5 @@ def test_following_the_advice_of_a_failed_download_works(weights, monkeypatch):
 
 def test_without_rtmlib_the_message_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "rtmlib", None)
-    with pytest.raises(MonomocapError, match=r"\.\[rtmpose\]"):
+    with pytest.raises(MonomocapError, match=r"rtmpose.*pip install"):
         load_detector("rtmpose")

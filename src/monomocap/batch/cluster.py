@@ -3,22 +3,22 @@
 import logging
 import threading
 import time
-import uuid
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
 
 from monomocap.batch.local import Submit
 from monomocap.batch.worker import Worker
-from monomocap.core import InputError, MonomocapError
+from monomocap.core import InputError, MonomocapError, silent
 from monomocap.core.extras import needing_extras
 from monomocap.results.job import Job, Outcome
 from monomocap.results.record import holds_results
 
 with needing_extras():
-    from distributed import Client, Event, get_worker
+    from distributed import Client, get_worker
+    from distributed.comm import resolve_address
 
 # A scheduler that is up answers in far less.
 CONNECT_S = 10.0
@@ -31,11 +31,11 @@ LOOK_EVERY_S = 1.0
 def cluster_workers(address: str) -> Iterator[Submit]:
     """Yield a way to submit jobs to the scheduler at `address`. Those still running when the block ends are stopped."""
     client, futures, over = _connect(address), list[Future[Outcome]](), threading.Event()
-    stop, executor = f"monomocap-stop-{uuid.uuid4().hex}", client.get_executor(pure=False)
+    executor = client.get_executor(pure=False)
 
     def submit(job: Job) -> Future[Outcome]:
         absolute = replace(job, source=job.source.absolute(), folder=job.folder.absolute())
-        futures.append(executor.submit(run_there, absolute, version("monomocap"), stop))
+        futures.append(executor.submit(run_there, absolute, version("monomocap")))
         return futures[-1]
 
     threading.Thread(target=_watch, args=(client, address, futures, over), daemon=True).start()
@@ -44,8 +44,6 @@ def cluster_workers(address: str) -> Iterator[Submit]:
     finally:
         over.set()
         with suppress(Exception):  # the scheduler may be gone
-            if client.status == "running" and not all(future.done() for future in futures):
-                client.sync(Event(stop, client).set, callback_timeout=CONNECT_S)
             client.close(CONNECT_S)
 
 
@@ -53,6 +51,7 @@ def _connect(address: str) -> Client:
     # Every failure that matters comes back as an error of its job.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
+        resolve_address(address)  # a client that fails on this hangs as the program ends
         return Client(address, timeout=CONNECT_S, set_as_default=False)
     except ValueError as error:
         raise InputError(f"--scheduler takes an address such as tcp://127.0.0.1:8786, not {address!r}") from error
@@ -72,8 +71,8 @@ def _watch(client: Client, address: str, futures: list[Future[Outcome]], over: t
                     future.set_exception(MonomocapError(f"{address} has had no workers for {NO_WORKERS_S:g} s"))
 
 
-def run_there(job: Job, wanted_version: str, stop: str) -> Outcome:
-    """Run a job from a Dask worker's thread, which stands for one core, until it ends or the event `stop` is set."""
+def run_there(job: Job, wanted_version: str) -> Outcome:
+    """Run a job from a Dask worker's thread, which stands for one core, until it ends or is no longer wanted."""
     here = f"the worker {get_worker().address}"
     if version("monomocap") != wanted_version:
         raise MonomocapError(f"{here} has monomocap {version('monomocap')}, not {wanted_version}")
@@ -82,12 +81,11 @@ def run_there(job: Job, wanted_version: str, stop: str) -> Outcome:
         path = [*unseen, job.folder][0]
         raise MonomocapError(f"{here} cannot see {path}; workers need the inputs and the results under the same paths")
 
-    def heed(stage: str, done: int, total: int | None) -> None:
-        if Event(stop).is_set():
-            raise CancelledError
-
-    worker = Worker(cores=1)
-    try:
-        return worker.run(job, heed)
-    finally:
+    worker, task = Worker(cores=1), get_worker().state.tasks[get_worker().get_current_task()]
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(worker.run, job, silent)
+        # Dask cannot stop a task whose client has gone; it only marks it.
+        while not wait([running], LOOK_EVERY_S).done and task.state != "cancelled":
+            pass
         worker.stop()
+        return running.result()

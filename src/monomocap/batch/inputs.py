@@ -1,11 +1,15 @@
 """Telling a folder that holds inputs from a folder that is one."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from monomocap.core import InputError
 from monomocap.read.folders import files_in, name_parts
 from monomocap.read.keypoints import is_keypoint_source
+from monomocap.read.keypoints.detections import Collector
+from monomocap.read.keypoints.json_files import read_json
+from monomocap.read.keypoints.tables import has_header
 from monomocap.read.photos import PHOTO_SUFFIXES
 from monomocap.results.record import CAPTURE, Record, holds_results
 
@@ -39,19 +43,25 @@ def _inside(folder: Path, out: Path, above: tuple[Path, ...]) -> dict[Path, list
     if folder.resolve() in above:
         return {}
     if holds_results(folder):
-        owner = Path(Record.of(folder).input.get("path", ""))
-        return {folder / owner.name: []} if owner.parent == folder.resolve() else {}
+        return {path: [] for path in _own_input(folder)}
     try:
         entries = sorted((path for path in folder.iterdir() if path.name[0] != "."), key=name_parts)
     except OSError:
         return {folder: []}  # it fails as an input, without stopping the others
-    recordings, frames = _sort_out(folder, [path for path in entries if not path.is_dir()])
-    if len(frames) > STRAYS_PER_RECORDING * len(recordings) and (recordings or not _has_folders(entries, frames, out)):
-        return {folder: _passed_over(f"{folder} was read as the frames of one recording", recordings)}
+    videos = files_in(folder, VIDEO_SUFFIXES)
+    recordings, frames = _sort_out([path for path in entries if not path.is_dir()], videos)
     folders = [path for path in entries if path.is_dir() and path.resolve() != out]
+    folders = [path for path in folders if not holds_results(path) or _own_input(path)]
+    # Photographs often come with a file of labels, but keypoint files seldom with thumbnails.
+    photos = bool(frames) and frames[0].suffix.lower() in PHOTO_SUFFIXES
+    strays = (1 if photos and not videos else STRAYS_PER_RECORDING) * len(recordings)
+    if not photos and folders:
+        strays = max(strays, STRAYS_PER_RECORDING)
+    if len(frames) > strays:
+        return {folder: _passed_over(f"{folder} was read as the frames of one recording", recordings + folders)}
     deeper = [_inside(path, out, (*above, folder.resolve())) for path in folders]
-    # Beside recordings, a folder of images is their thumbnails or their frames.
-    left = [path for path, inputs in zip(folders, deeper, strict=True) if recordings and path in inputs]
+    # Beside videos, a folder of frames is something that was made from them.
+    left = [path for path, inputs in zip(folders, deeper, strict=True) if videos and path in inputs]
     found = {path: list[str]() for path in recordings}
     found |= {path: notes for inputs in deeper for path, notes in inputs.items() if path not in left}
     for first in list(found)[:1]:
@@ -59,21 +69,48 @@ def _inside(folder: Path, out: Path, above: tuple[Path, ...]) -> dict[Path, list
     return found
 
 
-def _has_folders(entries: list[Path], frames: list[Path], out: Path) -> bool:
-    """Say whether a few stray files, such as a README, lie beside folders."""
-    folders = [path for path in entries if path.is_dir() and path.resolve() != out and not holds_results(path)]
-    return bool(folders) and len(frames) <= STRAYS_PER_RECORDING
+def _own_input(folder: Path) -> list[Path]:
+    """Return the input of a results folder, if it lies among its results."""
+    owner = Path(Record.of(folder).input.get("path", ""))
+    return [folder / owner.name] if owner.parent == folder.resolve() else []
 
 
-def _sort_out(folder: Path, files: list[Path]) -> tuple[list[Path], list[Path]]:
+def _sort_out(files: list[Path], videos: list[Path]) -> tuple[list[Path], list[Path]]:
     """Return the files that are whole recordings, and the largest set of those that could be frames."""
-    videos = files_in(folder, VIDEO_SUFFIXES)
     stems = {name for video in videos for name in (video.stem.casefold(), video.name.casefold())}
     own = [path for path in files if path.stem.casefold() not in stems or path.suffix.lower() in ARRAY_SUFFIXES]
     kinds = [[path for path in own if path.suffix.lower() in suffixes] for suffixes in FRAME_KINDS]
     loose = {path for kind in kinds for path in kind}
+    for kind in kinds[1:]:
+        # If the largest is a frame, they all are, and thousands need not be opened.
+        if kind and _has_frames(max(kind, key=_size)):
+            loose -= {path for path in kind if _has_frames(path)}
     keypoints = [path for path in own if path not in loose and path.name != CAPTURE and is_keypoint_source(path)]
-    return sorted({*videos, *keypoints}, key=lambda path: (name_parts(path), path.name)), max(kinds, key=len)
+    frames = max(([path for path in kind if path in loose] for kind in kinds), key=len)
+    return sorted({*videos, *keypoints}, key=lambda path: (name_parts(path), path.name)), frames
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+class _FirstFrame(Collector):
+    """Stops a reader at the second frame."""
+
+    def start_frame(self, label: str | int | None = None) -> None:
+        super().start_frame(label)
+        if len(self.labels) > 1:
+            raise InputError("has several frames")
+
+
+def _has_frames(path: Path) -> bool:
+    """Say whether a JSON or text file holds a whole recording, as AlphaPose's results and a table do."""
+    found = _FirstFrame()
+    with suppress(InputError, OSError):
+        if path.suffix.lower() == ".txt":
+            return has_header(path)
+        read_json(found, path)
+    return len(found.labels) > 1
 
 
 def _passed_over(why: str, paths: list[Path]) -> list[str]:

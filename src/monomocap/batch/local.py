@@ -35,7 +35,9 @@ def local_workers(count: int, progress: Progress) -> Iterator[Submit]:
     def run(job: Job) -> Outcome:
         worker = idle.get()
         try:
-            return worker.run(job, lambda stage, done, total: progress(f"{job.folder.name}: {stage}", done, total))
+            return worker.run(
+                job, lambda stage, done, total: progress(f"{job.folder.name}: {stage.lower()}", done, total)
+            )
         finally:
             idle.put(worker)
             progress(f"{job.folder.name}: done", 1, 1)

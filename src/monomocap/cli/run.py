@@ -44,7 +44,9 @@ def run(
     image_size: Annotated[str | None, _option(_INPUT, "WxH", "For keypoint files that do not say.")] = None,
     skeleton: Annotated[
         str | None,
-        _option(_INPUT, "NAME", "A keypoint file's joint order, if it is not recognised: coco17, body25, ..."),
+        _option(
+            _INPUT, "NAME", "A keypoint file's joint order, if not recognised: coco17, body25, halpe26, h36m17, ..."
+        ),
     ] = None,
     people: Annotated[str | None, _option(_PEOPLE, "1,3", "Keep only these people.")] = None,
     top: Annotated[int | None, _option(_PEOPLE, "N", "Keep only the N most prominent people.")] = None,

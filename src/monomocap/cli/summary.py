@@ -46,7 +46,7 @@ def tabulate(outcomes: list[Outcome]) -> None:
     out.print(Segments(out.render(table, out.options.update_width(out.width if out.is_terminal else sys.maxsize))))
     for outcome in outcomes:
         for note in outcome.notes:
-            out.print(f"Note    {outcome.source.name}: {note}", style="yellow")
+            out.print(f"Note    {outcome.source}: {note}", style="yellow")
     if guessed := sum(outcome.lens == "guess" for outcome in outcomes):
         out.print(f"Lens    for {_count(guessed, 'input', 'inputs')} {LENS_SOURCES['guess']}")
     counts = ", ".join(f"{number} {state}" for state, number in sorted(Counter(states).items()))

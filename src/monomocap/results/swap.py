@@ -72,7 +72,9 @@ def swap_in(folder: Path, write: Callable[[Path], tuple[list[Path], Record]]) ->
         shelf = _next_shelf(folder)
         _exchange(folder, list(sizes), ours, kept)
     listed = ", ".join(kept[:3]) + (f" and {len(kept) - 3} more" if len(kept) > 3 else "")
-    return [folder / name for name in sizes], [f"Moved to {shelf}, as not of this result: {listed}"] if kept else []
+    return [folder / name for name in sizes], [
+        f"Files that do not belong to this result were moved to {shelf}: {listed}"
+    ] if kept else []
 
 
 def add_exports(folder: Path, formats: list[str], write: Callable[[Path], list[Path]]) -> tuple[list[Path], list[str]]:

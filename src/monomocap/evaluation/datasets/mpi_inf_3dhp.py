@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.io import loadmat
 
+from monomocap.core.extras import needing_extras
 from monomocap.evaluation.datasets import mpi
 from monomocap.evaluation.files import find, parsing
 from monomocap.evaluation.recording import Recording
@@ -31,7 +32,8 @@ def read(folder: Path, training: bool, cameras: tuple[int, ...]) -> Iterator[Rec
 
 
 def _read_test(path: Path) -> Recording:
-    import h5py  # only in the `train` extra
+    with needing_extras():
+        import h5py
 
     name = path.parent.name
     with parsing(path, "MPI-INF-3DHP's test annotations"), h5py.File(path) as file:
