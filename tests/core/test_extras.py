@@ -38,6 +38,10 @@ def test_the_command_installs_from_where_the_package_came(tmp_path, monkeypatch)
         ({"url": clone.as_uri(), "dir_info": {"editable": True}}, ["-e", f"{clone}[cluster]"]),
         ({"url": f"{REMOTE}.whl", "archive_info": {}}, [f"monomocap[cluster] @ {REMOTE}.whl"]),
         ({"url": REMOTE, "vcs_info": {"vcs": "git", "commit_id": "abc"}}, [f"monomocap[cluster] @ git+{REMOTE}@abc"]),
+        (
+            {"url": "file:///", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
+            ["monomocap[cluster] @ git+file://localhost/@abc"],
+        ),
     ]:
         (tmp_path / "direct_url.json").write_text(json.dumps(origin))
         assert shlex.split(install_command("cluster"))[1:] == ["-m", "pip", "install", *words]

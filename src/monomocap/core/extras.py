@@ -56,6 +56,7 @@ def install_command(extra: str) -> str:
         lines = (line.partition(";") for line in installed.requires or ())
         words = [needed.strip() for needed, _, marker in lines if re.search(rf"extra == ['\"]{extra}['\"]", marker)]
     elif vcs := origin.get("vcs_info"):
+        url = url.replace("file:///", "file://localhost/")  # older versions of pip insist on a host
         words = [f"monomocap[{extra}] @ {vcs['vcs']}+{url}@{vcs['commit_id']}"]
     elif url.startswith("file:"):
         words = ["-e"] * origin.get("dir_info", {}).get("editable", False) + [f"{path}[{extra}]"]
