@@ -172,6 +172,11 @@ def test_someone_found_late_is_traced_back_to_where_they_came_in():
     assert worst_error(keypoints.keypoints[[0, -1]], [circles[2], circles[-1]]) < 2
 
 
+def test_someone_who_stands_still_is_traced_back_across_skipped_frames():
+    keypoints = run([picture([at(100)], faces=n >= 40) for n in range(80)], fps=60)
+    assert keypoints.frame.tolist() == list(range(80))
+
+
 def test_someone_without_a_face_is_found_beside_someone_of_their_size():
     keypoints = run([np.maximum(picture([at(120)]), picture([at(190)], faces=False))] * 8)
     assert np.bincount(keypoints.frame).tolist() == [2] * 8

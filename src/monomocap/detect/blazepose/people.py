@@ -158,7 +158,7 @@ class BlazePose:
                 track
                 for track in tracks
                 if frame.seconds > since[track]
-                and track.seen_at - later.seconds < BACKWARD_PATIENCE_S
+                and (not track.lost or track.seen_at - later.seconds < BACKWARD_PATIENCE_S)
                 and not track.pose.is_among(frame.poses)
             ]
             if not tracks:
