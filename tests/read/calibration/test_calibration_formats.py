@@ -43,6 +43,10 @@ def test_what_opencv_writes_is_read_under_the_usual_names(read, suffix, names, f
     assert is_same(read(files.opencv(suffix, entries, flags)), ORDINARY)
 
 
+def test_yaml_that_only_opencv_takes_is_read(read):
+    assert is_same(read(FILES["opencv4.yml"].decode().replace("data: [", "data:[").replace("---\n", "")), ORDINARY)
+
+
 def test_nested_lists_as_python_dumps_them_are_read(read):
     dumped = yaml.dump({"camera_matrix": ORDINARY.intrinsics.tolist(), "dist_coeff": [ORDINARY.distortion.tolist()]})
     assert is_same(read(dumped), ORDINARY)

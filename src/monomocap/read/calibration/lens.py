@@ -1,5 +1,6 @@
 """What every format's reader is given and gives back."""
 
+import io
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ class Lens(NamedTuple):
 
 def text_of(content: bytes) -> str:
     """Decode a file."""
-    return content.decode("utf-8-sig", errors="replace")
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace").read()
 
 
 def numbers_of(words: Iterable[Any]) -> np.ndarray:

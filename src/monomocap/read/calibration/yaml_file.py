@@ -17,8 +17,9 @@ ALIASES = 8
 
 def read(content: bytes) -> list[Lens]:
     """Return the cameras of the file's first document; `rostopic echo` repeats them in one for each message."""
-    # OpenCV 4 begins with "%YAML:1.0", which is not YAML.
+    # OpenCV 4 begins with "%YAML:1.0", and needs no space after a key's colon. Neither is YAML.
     text = re.sub(r"(?m)^%YAML.*", "", text_of(content))
+    text = re.sub(r"(?m)^( *[\w.]+):(?=\S)", r"\1: ", text)
     try:
         _check_size(text)
         return find_lenses(next(yaml.load_all(text, LOADER), None))
