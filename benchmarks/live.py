@@ -18,7 +18,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from clips import make_clip
+from clips import looped_clip
 
 import monomocap
 from monomocap.live.joining import joined
@@ -61,7 +61,7 @@ def report(name, records, late_s):
 
 
 def latency(shared, folder):
-    clip = make_clip(shared / "samples/videos", "two", cameras.FPS, SECONDS, folder)
+    clip = looped_clip(shared / "samples/videos", "two", cameras.FPS, SECONDS, folder)
     print("| Source | Median | 95th percentile | Worst | Frames kept | People a frame |\n" + "| --- " * 6 + "|")
     records, read = read_lines(clip)
     times = np.array([record["time"] for record in records])

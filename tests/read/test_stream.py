@@ -139,6 +139,9 @@ def test_playlists_redirections_and_proxies_lead_nowhere_else(monkeypatch):
             assert "playlists" in refusal(f"http://{place}/live.m3u8", InputError)
         with cameras.serving(cameras.http([], status="302 Found", headers=f"Location: http://{other}/\r\n")) as place:
             assert "redirection" in refusal(f"http://{SECRETS.format(place)}")
+        moved = f"RTSP/1.0 302 Moved\r\nCSeq: 1\r\nLocation: rtsp://{other}/\r\n\r\n".encode()
+        with cameras.serving(lambda client: cameras.request(client) and client.sendall(moved)) as place:
+            assert "redirection" in refusal(f"rtsp://{SECRETS.format(place)}")
     assert visits == []
 
 

@@ -68,5 +68,7 @@ class Follower:
         until_s, timestamps = np.array([track.seen_s + COAST_S for track in tracks]), np.array(times)
         rows = np.flatnonzero((person > 0) & (until_s >= np.maximum(timestamps[frame], present_s)))
         rows = rows[np.lexsort((person[rows], frame[rows]))]
-        fields = {"keypoints": np.concatenate(points)[rows], "frame": frame[rows], "person": person[rows]}
-        return replace(self._blank, timestamps=timestamps, shot=np.zeros(len(times), int), **fields)
+        keypoints, shot = np.concatenate(points)[rows], np.zeros(len(times), int)
+        return replace(
+            self._blank, keypoints=keypoints, frame=frame[rows], person=person[rows], timestamps=timestamps, shot=shot
+        )

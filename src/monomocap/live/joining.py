@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,6 @@ from monomocap.core import Capture
 def joined(frames: Sequence[Capture]) -> Capture:
     """Put one or more frames of a stream together, in order."""
     arrays = [name for name, value in vars(frames[0]).items() if isinstance(value, np.ndarray) and name != "distortion"]
-    fields = {name: np.concatenate([getattr(frame, name) for frame in frames]) for name in arrays}
+    fields: dict[str, Any] = {name: np.concatenate([getattr(frame, name) for frame in frames]) for name in arrays}
     fields["frame"] = np.repeat(np.arange(len(frames)), list(map(len, frames)))
-    return replace(frames[0], **fields)  # type: ignore[arg-type]
+    return replace(frames[0], **fields)

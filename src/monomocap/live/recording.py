@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class Recording:
                 if self._like is not None and (data := part.read()):
                     rows = np.frombuffer(data, _layout(self._like))
                     timestamps, rows = rows["seconds"][rows["person"] == 0], rows[rows["person"] > 0]
-                    fields = {name: rows[name] for name in ("keypoints", "person")}
+                    fields: dict[str, Any] = {name: rows[name] for name in ("keypoints", "person")}
                     frame, shot = np.searchsorted(timestamps, rows["seconds"]), np.zeros(len(timestamps))
                     yield replace(self._like, timestamps=timestamps, frame=frame, shot=shot, **fields)
 

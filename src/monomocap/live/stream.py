@@ -23,10 +23,10 @@ from monomocap.read.sanity import sane
 from monomocap.solve.lens import find_camera_path
 from monomocap.track.sides import repair_sides
 
-# One window gives the poses of this much time. Lifting for every frame costs three times as much and is no better.
+# One window gives the poses of this much time. Lifting for every frame costs twice as much and is no better.
 HOP_S = 0.1
 # A window reaches back as far as the lifter sees, within these: smoothing needs the first, and more than the second
-# gains nothing.
+# gains little.
 PAST_S = (0.7, 1.5)
 # Beyond this, the look ahead exceeds what the lifter's window has room for.
 LONGEST_DELAY_S = 1.5

@@ -77,7 +77,7 @@ class Survey:
         for memory in self._memories.values():
             memory.absence_s += elapsed_s
         for person, subject in present.items():
-            memory = self._memories.pop(person, None) or _Memory(subject.lifted[:1], subject.times[:1])
+            memory = self._memories.pop(person, _Memory(subject.lifted[np.arange(1)], subject.times[:1]))
             slots, rows = np.unique((subject.times - memory.times[-1]) // SAMPLE_S, return_index=True)
             rows, kept = rows[slots > 0], memory.times > subject.times[-1] - MEMORY_S
             old, new = vars(memory.lifted[kept]), vars(subject.lifted[rows])

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from monomocap.core.errors import InputError
 
-# Each scheme, and the protocols that carry it. None of them opens a local file.
+# Each scheme, and the protocols that carry it. None opens a local file, and without itself among them, RTSP follows
+# no redirection.
 SCHEMES = {
     "rtsp": "tcp",
     "rtsps": "tls,tcp",

@@ -20,10 +20,11 @@ def ahead(
 ) -> Generator[Item, None, None]:
     """Yield items in order, without those that were still waiting when one came that `overtakes` them.
 
-    Raises what reading raised, or `TimeoutError` if nothing comes for `patience_s`.
+    The first is never dropped. Raises what reading raised, or `TimeoutError` if nothing comes for `patience_s`.
     """
     waiting: deque[Item] = deque(maxlen=MOST_WAITING)
-    changed, stopped, outcome = threading.Condition(), threading.Event(), Future[None]()
+    changed, outcome = threading.Condition(), Future[None]()
+    started, stopped = threading.Event(), threading.Event()
 
     def read() -> None:
         try:
@@ -32,7 +33,7 @@ def ahead(
                     if stopped.is_set():
                         break
                     with changed:
-                        if overtakes(item):
+                        if started.is_set() and overtakes(item):
                             waiting.clear()
                         waiting.append(item)
                         changed.notify()
@@ -52,6 +53,7 @@ def ahead(
                 if not waiting:
                     return outcome.result()
                 item = waiting.popleft()
+                started.set()
             yield item
     finally:
         stopped.set()

@@ -11,6 +11,7 @@ from typing import Any
 
 import av
 import cv2
+import numpy as np
 from av.container import InputContainer
 from av.format import Flags
 
@@ -33,6 +34,7 @@ DECODING = {"max_pixels": str(limits.IMAGE_PIXELS)}
 LEAP_S = 3.0
 # Frames that came in one burst are told apart by this much.
 TICK_S = 1e-3
+NOT_FOLLOWED = "playlists and redirections are not followed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,15 +118,20 @@ def open_feed(source: int | str | Path) -> Feed:
 def _webcam(device: int | str) -> _Decoded:
     """OpenCV numbers the cameras of Linux, macOS and Windows alike, which FFmpeg does not."""
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    # Here and not on the reading thread: macOS asks for the user's permission only on the main one.
     camera = cv2.VideoCapture(device)
-    try:
-        if not camera.isOpened():
-            raise InputError(f"webcam {device}: there is none, or it is in use, or this program may not use it")
-        while (taken := camera.read())[0]:
-            yield av.VideoFrame.from_numpy_buffer(taken[1], "bgr24"), None, time.monotonic()
-    finally:
-        camera.release()
-    raise MonomocapError(f"webcam {device}: stopped giving pictures")
+    if not camera.isOpened():
+        raise InputError(f"webcam {device}: there is none, or it is in use, or this program may not use it")
+
+    def frames() -> _Decoded:
+        try:
+            while (taken := camera.read())[0]:
+                yield av.VideoFrame.from_ndarray(np.asarray(taken[1], np.uint8), "bgr24"), None, time.monotonic()
+        finally:
+            camera.release()
+        raise MonomocapError(f"webcam {device}: stopped giving pictures")
+
+    return frames()
 
 
 def _connect(name: str, url: str, options: dict[str, str]) -> InputContainer:
@@ -133,12 +140,12 @@ def _connect(name: str, url: str, options: dict[str, str]) -> InputContainer:
     except av.ExitError:
         raise TimeoutError from None
     except (av.InvalidDataError, av.ArgumentError):
-        raise InputError(f"{name}: sends no video in a known format; playlists such as HLS are not followed") from None
+        raise InputError(f"{name}: sends no video in a known format; {NOT_FOLLOWED}") from None
     except av.FFmpegError as error:
         kind = InputError if isinstance(error, av.HTTPClientError) else MonomocapError
-        # FFmpeg has only this one code for all of these.
-        causes = " (an unknown host or certificate, or a redirection, which is not followed)"
-        raise kind(f"{name}: {error.strerror}{causes if error.errno == errno.EIO else ''}") from None
+        # FFmpeg has this one code for many causes.
+        causes = f"the host or its certificate is unknown, or it sends no video; {NOT_FOLLOWED}"
+        raise kind(f"{name}: {causes if error.errno == errno.EIO else error.strerror}") from None
 
 
 def _decode(name: str, url: str, options: dict[str, str]) -> _Decoded:
