@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from monomocap.batch import Outcome as Outcome
+    from monomocap.batch import run_batch as run_batch
     from monomocap.core import BODY as BODY
     from monomocap.core import Camera as Camera
     from monomocap.core import Capture as Capture
@@ -11,6 +13,9 @@ if TYPE_CHECKING:
     from monomocap.core import Keypoints as Keypoints
     from monomocap.core import MonomocapError as MonomocapError
     from monomocap.core import Skeleton as Skeleton
+    from monomocap.live.joining import joined as joined
+    from monomocap.live.stream import Stream as Stream
+    from monomocap.live.watching import watch as watch
     from monomocap.notebook import load as load
     from monomocap.pipeline import observe as observe
     from monomocap.pipeline import run as run
@@ -19,6 +24,10 @@ _HOMES = {
     **dict.fromkeys(("BODY", "Camera", "InputError", "Keypoints", "MonomocapError", "Skeleton"), "core"),
     **dict.fromkeys(("Capture", "load"), "notebook"),
     **dict.fromkeys(("observe", "run"), "pipeline"),
+    **dict.fromkeys(("Outcome", "run_batch"), "batch"),
+    "Stream": "live.stream",
+    "watch": "live.watching",
+    "joined": "live.joining",
 }
 __all__ = sorted(_HOMES)
 

@@ -56,6 +56,8 @@ class Solving:
     def __post_init__(self) -> None:
         if self.camera is not None and self.fov is not None:
             raise InputError("give a calibration or a field of view, not both")
+        if self.camera_name is not None and not isinstance(self.camera, str | Path):
+            raise InputError("a camera's name chooses within a calibration file; give that too")
         if self.fov is not None:
             Camera.from_fov(self.fov, (1, 1))
         if self.camera_height is not None and not 0 < self.camera_height <= HIGHEST_CAMERA_M:

@@ -1,5 +1,7 @@
 """The stages in order."""
 
+import os
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib.metadata import version
@@ -13,8 +15,7 @@ from monomocap.lift import lift, liftable, open_lifter
 from monomocap.notebook import Capture
 from monomocap.options import Reading, Solving
 from monomocap.read.footage import open_footage
-from monomocap.read.keypoints import is_keypoint_source, read_keypoints
-from monomocap.read.sanity import sane
+from monomocap.read.keypoints import KeypointSource, is_keypoint_source, read_keypoints
 from monomocap.solve.lens import find_camera_path
 from monomocap.solve.world import solve
 from monomocap.track import track
@@ -22,7 +23,7 @@ from monomocap.track.edit import keep_people, most_prominent
 
 
 def run(
-    source: str | Path | Keypoints,
+    source: KeypointSource,
     camera: str | Path | Camera | None = None,
     fov: float | None = None,
     camera_height: float | None = None,
@@ -46,28 +47,27 @@ def run(
     """Turn a video, an image, a folder of images or 2D keypoints into everyone's 3D skeleton.
 
     The options are those of `monomocap run`. `heights` maps a person's number to metres. Nothing is written but the
-    cache of downloaded detectors.
+    cache of downloaded detectors. What the command would note, such as damage to a video, is a warning.
     """
     reading = Reading(detector, detector_weights, fps, start, end, stills, image_size, skeleton, every_frame)
     chosen = None if people is None else tuple(people)
     solving = Solving(camera, fov, camera_height, heights or {}, model, chosen, top, camera_name)
     check_ahead(source, solving)
-    return reconstruct(observe(source, reading, progress), solving, progress)
+    capture = reconstruct(observe(source, reading, progress), solving, progress)
+    for note in capture.metadata["notes"]:
+        warnings.warn(note, stacklevel=2)
+    return capture
 
 
-def observe(source: str | Path | Keypoints, reading: Reading | None = None, progress: Progress = silent) -> Keypoints:
+def observe(source: KeypointSource, reading: Reading | None = None, progress: Progress = silent) -> Keypoints:
     """Find and track everyone's 2D keypoints."""
     reading = reading or Reading()
-    path = None if isinstance(source, Keypoints) else Path(source)
-    if isinstance(source, Keypoints):
-        keypoints = sane(source.retimed(reading.fps, bool(reading.stills))).between(reading.start, reading.end)
-    elif is_keypoint_source(source):
+    path = _path(source)
+    if path is None or is_keypoint_source(path):
         hints = {name: getattr(reading, name) for name in ("fps", "image_size", "skeleton", "stills")}
         keypoints = read_keypoints(source, **hints).between(reading.start, reading.end)
     else:
-        footage = open_footage(
-            source, fps=reading.fps, start=reading.start, end=reading.end, stills=bool(reading.stills)
-        )
+        footage = open_footage(path, fps=reading.fps, start=reading.start, end=reading.end, stills=bool(reading.stills))
         weights, every_frame = reading.detector_weights, reading.every_frame
         keypoints = detect(footage, reading.detector, weights=weights, every_frame=every_frame, progress=progress)
     tracked = liftable(track(keypoints, progress)).renumbered()
@@ -96,11 +96,15 @@ def reconstruct(tracked: Keypoints, solving: Solving | None = None, progress: Pr
     return replace(capture[np.isin(capture.person, chosen)], metadata=metadata)
 
 
-def check_ahead(source: str | Path | Keypoints, solving: Solving) -> None:
+def check_ahead(source: KeypointSource, solving: Solving) -> None:
     """Refuse a wrong model or calibration now, not after a long video has been searched."""
     open_lifter(solving.model)
-    if solving.camera is not None and not isinstance(source, Keypoints) and not is_keypoint_source(source):
-        solving.lens(open_footage(source, stills=True, end=1e-3).image_size, Path(source).resolve())
+    if solving.camera is not None and (path := _path(source)) and not is_keypoint_source(path):
+        solving.lens(open_footage(path, stills=True, end=1e-3).image_size, path.resolve())
+
+
+def _path(source: KeypointSource) -> Path | None:
+    return Path(source) if isinstance(source, str | os.PathLike) else None
 
 
 def _chosen(tracked: Keypoints, solving: Solving) -> np.ndarray:

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from monomocap.core.errors import MonomocapError
 
 EXTRAS = {
-    "train": ("torch", "accelerate", "onnx", "onnxscript", "matplotlib", "h5py", "pydantic"),
+    "train": ("torch", "accelerate", "onnxscript", "matplotlib", "h5py", "pydantic"),
     "cluster": ("dask", "distributed"),
     "rtmpose": ("rtmlib",),
 }

@@ -14,6 +14,9 @@ GPUS = ("CUDAExecutionProvider", "DmlExecutionProvider")
 
 def usable_cores() -> int:
     """Count the cores that this process may use, which can be fewer than the machine has."""
+    # A batch tells each of its workers their share.
+    if (share := os.environ.get("MONOMOCAP_CORES", "")).isdecimal():
+        return max(int(share), 1)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
