@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
-import ezc3d
 import numpy as np
 
 from monomocap.core import Capture
@@ -80,21 +80,30 @@ def write_c3d(capture: Capture, folder: Path, options: Options) -> list[Path]:
     clock, written = Clock.of(capture, options.fps), []
     for name, ticks, points in _trajectories(capture, clock, options):
         for part, rows in groups(ticks // C3D_PART_FRAMES):
-            c3d = ezc3d.c3d()
-            point = c3d["parameters"]["POINT"]
-            point["RATE"]["value"] = [clock.fps]
-            point["UNITS"]["value"] = [options.units or USUAL_UNITS]
-            point["LABELS"]["value"] = labels(capture.joint_names)
-            c3d.add_parameter("POINT", "X_SCREEN", ["+X"])
-            c3d.add_parameter("POINT", "Y_SCREEN", ["+Z"])
-            c3d["header"]["points"]["first_frame"] = int(ticks[rows[0]] % C3D_PART_FRAMES)
-            c3d["data"]["points"] = np.pad(points[rows], ((0, 0), (0, 0), (0, 1)), constant_values=1).T
-            path = folder / (f"{name}_part_{part + 1}.c3d" if part else f"{name}.c3d")
-            with replacing(path) as scratch:
-                c3d.write(str(scratch))
-                _check_whole(scratch, points[rows, :, 0].size)
-            written.append(path)
+            written.append(folder / (f"{name}_part_{part + 1}.c3d" if part else f"{name}.c3d"))
+            facts = {
+                "RATE": [clock.fps],
+                "UNITS": [options.units or USUAL_UNITS],
+                "LABELS": labels(capture.joint_names),
+            }
+            _write_part(written[-1], points[rows], int(ticks[rows[0]] % C3D_PART_FRAMES), facts)
     return written
+
+
+def _write_part(path: Path, points: np.ndarray, first_frame: int, facts: dict[str, Any]) -> None:
+    """Write (M, J, 3) points, with `facts` as the parameters of the POINT group."""
+    import ezc3d  # slow to import, and TRC does without it
+
+    c3d = ezc3d.c3d()
+    for name, value in facts.items():
+        c3d["parameters"]["POINT"][name]["value"] = value
+    c3d.add_parameter("POINT", "X_SCREEN", ["+X"])
+    c3d.add_parameter("POINT", "Y_SCREEN", ["+Z"])
+    c3d["header"]["points"]["first_frame"] = first_frame
+    c3d["data"]["points"] = np.pad(points, ((0, 0), (0, 0), (0, 1)), constant_values=1).T
+    with replacing(path) as scratch:
+        c3d.write(str(scratch))
+        _check_whole(scratch, points[..., 0].size)
 
 
 def _check_whole(path: Path, points: int) -> None:

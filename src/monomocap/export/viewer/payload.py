@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from monomocap.core import BODY, Capture
+from monomocap.core import Capture
 from monomocap.core.skeleton import SIDES
 from monomocap.export.measure import body_angles, speed
 from monomocap.export.palette import PERSON_COLOURS
@@ -68,8 +68,8 @@ def _lens(capture: Capture) -> dict[str, Any] | None:
 
 def _angles(capture: Capture) -> dict[str, np.ndarray]:
     """Return the (R,) angles for which the capture has the joints."""
-    body = BODY.gather(capture.positions, capture.joint_names)
-    angles = body_angles(lambda name: body[:, BODY.index(name)])
+    absent = np.full((len(capture), 3), np.nan, np.float32)
+    angles = body_angles(lambda name: capture.joint(name) if name in capture.joint_names else absent)
     return {name: degrees for name, degrees in angles.items() if np.isfinite(degrees).any()}
 
 
