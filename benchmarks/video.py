@@ -34,7 +34,7 @@ print(frames / (time.perf_counter() - start))
 
 
 def compare(clip: Path, detector: object, peer: str) -> str:
-    """Alternate the two, so that a busy moment costs both alike. MediaPipe is credited with one person in every frame."""
+    """Alternate the two, so that a busy moment costs both alike. MediaPipe counts one person in every frame."""
     ours, theirs = [], []
     for _ in range(REPEATS):
         start = time.perf_counter()
@@ -64,9 +64,8 @@ def long_video(samples: Path, folder: Path) -> None:
                 [sys.executable, "-m", "monomocap", "run", clip, "--out", out], check=True, capture_output=True
             )
             seconds = time.perf_counter() - start
-        print(
-            f"| {minutes} min | {seconds:.0f} s | {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.2f} GB |"
-        )
+        peak_kb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+        print(f"| {minutes} min | {seconds:.0f} s | {peak_kb / 1e6:.2f} GB |")
 
 
 def main() -> None:

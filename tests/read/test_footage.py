@@ -286,6 +286,15 @@ def test_a_folder_is_read_in_natural_order_and_needs_a_rate(tmp_path):
     assert [(seconds, number(image)) for seconds, image in footage] == [(0.8, 8), (0.9, 9), (1.0, 10), (1.1, 11)]
 
 
+@pytest.mark.parametrize(
+    ("numbers", "times"), [((7, 8, 9, 12), (0, 0.1, 0.2, 0.5)), ((1000, 1033, 1067, 1100), (0, 0.1, 0.2, 0.3))]
+)
+def test_missing_images_leave_a_gap_if_the_names_count_frames(tmp_path, numbers, times):
+    for index in numbers:
+        Image.fromarray(marked()).save(tmp_path / f"take2_{index}.png")
+    assert [seconds for seconds, _ in open_footage(tmp_path, fps=10)] == pytest.approx(times)
+
+
 def test_photographs_of_several_sizes_are_centred_on_one_canvas(tmp_path):
     Image.new("RGB", (80, 40), "white").save(tmp_path / "a.png")
     Image.new("L", (20, 40), "white").save(tmp_path / "b.png")

@@ -4,9 +4,9 @@ from typing import Any
 
 from monomocap.core.errors import InputError
 
-# Twice the side of an 8K frame, and four times the pixels of a 60-megapixel photograph.
+# Twice the side of an 8K frame, and more pixels than a medium-format photograph has. Pillow stops just above.
 IMAGE_SIDE_PX = 20_000
-IMAGE_PIXELS = 250_000_000
+IMAGE_PIXELS = 175_000_000
 # A full stadium stand; detectors stop at a few hundred.
 PEOPLE_PER_FRAME = 1_000
 # MediaPipe Holistic, with its face mesh, has 553.

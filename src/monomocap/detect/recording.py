@@ -18,8 +18,8 @@ from monomocap.detect.detectors import Detector, Hindsight, load_detector
 from monomocap.read.footage import Footage
 from monomocap.read.picture import Picture
 
-# Frames that may wait between two threads: enough to ride out a search or a key frame.
-BACKLOG = 8
+# Frames that may wait between two threads: enough to ride out a search or a key frame, unless they are huge.
+BACKLOG_FRAMES, BACKLOG_PIXELS = 8, 40e6
 
 Item = TypeVar("Item")
 
@@ -54,15 +54,16 @@ def detect(
             background.update(frame.grey, found, frame.shot)
         looks.append(describe(frame.picture, found, names))
 
+    backlog = int(np.clip(BACKLOG_PIXELS / np.prod(footage.image_size), 1, BACKLOG_FRAMES))
     unfinished: deque[Future[None]] = deque()
-    with closing(_ahead(_frames(footage))) as frames, ThreadPoolExecutor(1) as finisher:
+    with closing(_ahead(_frames(footage), backlog)) as frames, ThreadPoolExecutor(1) as finisher:
         for _, shot in groupby(frames, lambda frame: frame.shot):
             for frame, answer in _answers(detector, shot, every_frame):
                 timestamps.append(frame.seconds)
                 shots.append(frame.shot)
                 people.append(_checked(answer, len(names)))
                 unfinished.append(finisher.submit(finish, frame, people[-1]))
-                if len(unfinished) > BACKLOG:
+                if len(unfinished) > backlog:
                     unfinished.popleft().result()
                 progress("Finding people", len(people), footage.frame_count)
         for work in unfinished:
@@ -107,10 +108,10 @@ def _answers(detector: Detector, shot: Iterator[_Frame], every_frame: bool) -> I
         yield waiting.popleft(), answer
 
 
-def _ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+def _ahead(items: Iterator[Item], count: int) -> Generator[Item, None, None]:
     """Yield the items, while another thread makes the next ones."""
     with ThreadPoolExecutor(1) as maker:
-        coming = deque(maker.submit(next, items, None) for _ in range(BACKLOG))
+        coming = deque(maker.submit(next, items, None) for _ in range(count))
         while (item := coming.popleft().result()) is not None:
             coming.append(maker.submit(next, items, None))
             yield item

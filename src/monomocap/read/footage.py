@@ -12,6 +12,7 @@ from monomocap.core.errors import InputError
 from monomocap.core.files import blaming
 from monomocap.core.limits import FRAMES, check_limit
 from monomocap.read.folders import files_in
+from monomocap.read.keypoints.frames import frame_order
 from monomocap.read.lens_tags import video_fov
 from monomocap.read.photos import PHOTO_SUFFIXES, common_size, describe_photo, load_photo
 from monomocap.read.picture import Picture
@@ -99,7 +100,7 @@ def _open_photos(path: Path, files: list[Path], fps: float | None, start: float,
     if not files:
         raise InputError(f"{path}: the folder holds no images ({' '.join(PHOTO_SUFFIXES)}) or keypoint files")
     stills = stills or len(files) == 1
-    times = frame_times(path, np.arange(len(files)), fps, stills).tolist()
+    times = frame_times(path, np.arange(len(files)) if stills else _frame_numbers(files), fps, stills).tolist()
     chosen = {file: time for file, time in zip(files, times, strict=True) if start <= time + SAME_TIME_S < end}
     if not chosen:
         raise _no_frames(path, start, end)
@@ -113,6 +114,14 @@ def _open_photos(path: Path, files: list[Path], fps: float | None, start: float,
         return ((seconds, Picture(load_photo(file, canvas))) for file, seconds in chosen.items())
 
     return Footage(frames, canvas, len(chosen), stills, _metadata(1.0, fovs[0] if len(set(fovs)) == 1 else None))
+
+
+def _frame_numbers(files: list[Path]) -> np.ndarray:
+    """Leave gaps where the names skip frames. Numbers that mostly rise by more than 1 count something else."""
+    numbers = frame_order([file.stem for file in files])[1]
+    if numbers is None or len(numbers) < len(files) or np.percentile(np.diff(numbers), 50, method="lower") != 1:
+        return np.arange(len(files))
+    return np.array([number - numbers[0] for number in numbers], float)
 
 
 def _metadata(time_scale: float, fov_deg: float | None) -> dict[str, Any]:

@@ -86,7 +86,7 @@ class BlazePose:
         yield from map(_keypoints, history)
 
     def _step(self, frame: Frame, last: bool = False) -> list[tuple[Pose, float]]:
-        """Find everyone in the next frame. Return those who were not in the one before, and when each was seen before."""
+        """Find everyone in the next frame. Return those who have just appeared, and when each was last seen."""
         before, self._latest = self._latest, frame
         if before is None:
             self._search = Search(frame.picture)
