@@ -70,6 +70,43 @@ def test_any_length_and_frame_rate_is_lifted(fps, frames):
     assert pose_error(lifted(film(truth, identities=True)), truth) < 0.09
 
 
+def at_frames(keypoints, kept):
+    """The same recording without the other frames' timestamps."""
+    part = keypoints[kept[keypoints.frame]]
+    return replace(part, frame=(np.cumsum(kept) - 1)[part.frame], timestamps=part.timestamps[kept], shot=None)
+
+
+@pytest.mark.parametrize("thinning", ["at random", "later on", "a long hole"])
+@pytest.mark.parametrize("timestamps_stay", [False, True])
+def test_missing_frames_leave_the_others_poses_as_they_were(thinning, timestamps_stay):
+    keypoints, frame = film(crowd(2, 150), identities=True), np.arange(150)
+    kept = {
+        "at random": np.random.default_rng(0).random(150) > 0.4,
+        "later on": (frame < 90) | (frame % 3 == 0),
+        "a long hole": (frame < 60) | (frame > 85),
+    }[thinning]
+    thinned = keypoints[kept[keypoints.frame]] if timestamps_stay else at_frames(keypoints, kept)
+    change = lifted(thinned) - lifted(keypoints)[kept[keypoints.frame]]
+    assert length(change - change[:, :1]).mean() < 0.008
+
+
+def test_a_glimpse_between_steps_and_a_leap_of_the_clock_are_lifted():
+    truth = make_capture(times=np.arange(200) / 2000)
+    truth = truth[(truth.person == 1) | (truth.frame == 99)]
+    keypoints = film(truth, identities=True)
+    keypoints = replace(keypoints, timestamps=keypoints.timestamps + 1e7 * (np.arange(200) > 150))
+    points = lifted(keypoints)
+    assert all(pose_error(points[truth.person == n], truth[truth.person == n]) < 0.1 for n in (1, 2))
+
+
+def test_the_number_of_cores_changes_nothing(monkeypatch):
+    keypoints, results = film(crowd(6, 200), identities=True), []
+    for cores in (1, 3):
+        monkeypatch.setattr("monomocap.core.parallel.usable_cores", lambda cores=cores: cores)
+        results.append(lifted(keypoints))
+    np.testing.assert_array_equal(*results)
+
+
 def test_mirroring_the_input_mirrors_the_result():
     keypoints = film(crowd(2), identities=True)
     mirror = keypoints.keypoints[:, BODY.mirror] * (-1, 1, 1) + (CAMERA.image_size[0], 0, 0)

@@ -57,11 +57,15 @@ def blend(values: np.ndarray, at: np.ndarray) -> np.ndarray:
 
 
 def plan(
-    keypoints: Keypoints, rows: np.ndarray, heading: np.ndarray, shown: np.ndarray, length: int
+    keypoints: Keypoints, rows: np.ndarray, scene: np.ndarray, heading: np.ndarray, shown: np.ndarray, length: int
 ) -> list[list[Window]]:
-    """Cover some rows with batches of like windows, given every row's (R,) sideways place and whether it is seen."""
+    """Cover some rows with batches of like windows.
+
+    Of every row, (R,) arrays give a label shared by those that are lifted together, its sideways place, and whether it
+    shows a joint.
+    """
     by_shape = defaultdict(list)
-    for _, at in groups(keypoints.shot[keypoints.frame[rows]], keypoints.frame[rows]):
+    for _, at in groups(scene[rows], keypoints.frame[rows]):
         if shown[rows[at]].any():
             for window in _windows(keypoints, rows[at], heading, shown, length):
                 by_shape[len(window.rows), window.samples.shape[1]].append(window)

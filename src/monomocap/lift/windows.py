@@ -10,6 +10,7 @@ from monomocap.core.junk import shows_body
 from monomocap.core.parallel import chunks, in_parallel
 from monomocap.core.rows import groups
 from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS
+from monomocap.lift.children import doubt_of_company
 from monomocap.lift.lifted import Lifted
 from monomocap.lift.lifter import Lifter
 from monomocap.lift.plan import Window, blend, plan
@@ -40,29 +41,35 @@ def liftable(keypoints: Keypoints) -> Keypoints:
 def lift(keypoints: Keypoints, path: CameraPath, lifter: Lifter, progress: Progress = silent) -> Lifted:
     """Lift every row of tracked, `liftable` keypoints."""
     rays, score = _rays(keypoints, path)
-    heading, shown = rays[..., 0].sum(1), score.any(1)
-    # The last column adds up the weights.
-    totals, said = np.zeros((len(rays), _ENDS[-1] + 1), np.float32), set(_SHAPES)
+    appearance = np.unique(keypoints.appearances(), return_inverse=True)[1]
+    heading, shown, said = rays[..., 0].sum(1), score.any(1), set(_SHAPES)
 
-    def add(rows: np.ndarray, length: int) -> None:
-        batches = plan(keypoints, rows, heading, shown, length)
+    def add(totals: np.ndarray, wanted: np.ndarray, scene: np.ndarray, length: int, report: Progress = silent) -> None:
+        batches = plan(keypoints, np.flatnonzero(wanted), scene, heading, shown, length)
         for done, (names, parts) in enumerate(in_parallel(partial(_lift_batch, lifter, path, rays, score), batches), 1):
             said.intersection_update(names)
-            for at, values in parts:
-                totals[at] += values
-            progress("Lifting", done, len(batches))
+            for rows, values in parts:
+                totals[rows] += values
+            report("Lifting", done, len(batches))
 
-    add(np.arange(len(rays)), lifter.window)
-    if not totals[:, -1].all():
-        # Whoever was glimpsed only between steps is lifted frame by frame.
-        appearance = keypoints.appearances()
-        add(np.flatnonzero(~np.isin(appearance, appearance[totals[:, -1] > 0])), 1)
+    # The last column adds up the weights.
+    totals = np.zeros((len(rays), _ENDS[-1] + 1), np.float32)
+    add(totals, np.ones(len(rays), bool), keypoints.shot[keypoints.frame], lifter.window, progress)
+    # Whoever was glimpsed only between steps is lifted frame by frame.
+    add(totals, (np.bincount(appearance, totals[:, -1]) == 0)[appearance], appearance, 1)
     known = totals[:, -1] > 0
     totals /= np.maximum(totals[:, -1:], 1e-12)
     _bridge(totals, known, keypoints)
     means = {name: values for name, values in _columns(totals).items() if name in said or name not in ("up", "contact")}
     if "up" in means:
         means["up"] = unit(means["up"])
+    if path.focal_spread > 0:
+        doubt = doubt_of_company(means["shape"], means["stature"], keypoints.frame, appearance)
+        alone = np.zeros(totals.shape, np.float32)
+        add(alone, doubt > 0, appearance, lifter.window)
+        rows = np.flatnonzero(alone[:, -1])
+        taller_m = _columns(alone)["stature"][rows] / alone[rows, -1] - means["stature"][rows]
+        means["stature"][rows] += doubt[rows] * np.maximum(taller_m, 0)
     return Lifted(rays[:, : len(BODY)], score[:, : len(BODY)], **means)
 
 

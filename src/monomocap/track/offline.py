@@ -43,6 +43,8 @@ def track(keypoints: Keypoints, progress: Progress = silent) -> Keypoints:
     People are numbered from 1 as they appear, and from left to right. Identities that are given stay as they are.
     """
     if keypoints.person is not None:
+        if not (shown := shows_body(keypoints)).all():
+            keypoints = replace(keypoints, keypoints=np.where(shown[:, None, None], keypoints.keypoints, np.nan))
         return fill_gaps(repair_sides(keypoints))
     return fill_gaps(blank_outliers(repair_sides(_identify(keypoints, progress))))
 
