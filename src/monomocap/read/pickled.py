@@ -78,7 +78,9 @@ def unpickled(archive: zipfile.ZipFile, member: str) -> Any:
         try:
             # The unpickler makes room for whatever length or index it is told, so these are first seen to be real.
             for step, (code, argument, _) in enumerate(pickletools.genops(file)):
-                check_limit(max(step, argument if code.name.endswith("PUT") else 0), MOST_STEPS, "steps in its pickle")
+                check_limit(
+                    max(step, int(argument or 0) if code.name.endswith("PUT") else 0), MOST_STEPS, "steps in its pickle"
+                )
             file.seek(start)
             return _Unpickler(file).load().value
         except InputError:

@@ -113,6 +113,11 @@ def test_photographs_are_told_from_a_video_and_the_user_has_the_last_word():
     assert read_keypoints(WALK, stills=True, image_size=SIZE).shot.tolist() == list(range(12))
 
 
+def test_small_trembling_people_are_still_a_video():
+    far = WALK * (0.1, 0.1, 1) + np.random.default_rng(0).normal(0, 2, WALK.shape) * (1, 1, 0)
+    assert not read_keypoints(far, skeleton="coco17", **GIVEN).shot.any()
+
+
 def test_numbers_that_pass_from_one_person_to_another_are_not_identities(tmp_path):
     assert read_keypoints(files.long_table(tmp_path / "a", WALK), **GIVEN).appearance is not None
     swapped = np.concatenate([WALK[:6], WALK[6:, ::-1]])

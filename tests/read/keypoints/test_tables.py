@@ -25,6 +25,7 @@ SAVED = {
     "tabs": lambda text: text.replace(",", "\t"),
     "spaces after commas": lambda text: text.replace(",", ", "),
     "capitals": str.upper,
+    "some capitals": lambda text: text.replace("nose", "Nose", 6),
     "blank rows": lambda text: text.replace("\n", "\n\n,,,\n"),
     "a title": lambda text: 'Trial 3; left side, "fast\n\n' + text,
     "unsorted rows": shuffled,
@@ -71,6 +72,24 @@ def test_people_may_stand_side_by_side_and_rows_may_be_the_frames(tmp_path):
     points[5] = np.nan
     path = files.tabled(tmp_path / "a", [header, *(files.flat(frame / (*SIZE, 1)) for frame in points)])
     assert_holds(read_keypoints(path.rename(tmp_path / "a.txt"), **GIVEN), points)
+
+
+@pytest.mark.parametrize("header", ["frame,id,name,x,y,score", "frame,id,note,x,y,score"])
+def test_a_column_called_id_may_number_the_joints(tmp_path, header):
+    rows = [[time, k, COCO[k], *joint] for time in range(12) for k, joint in enumerate(WALK[time, 0])]
+    assert_holds(read_keypoints(files.tabled(tmp_path / "a", [[header], *rows]), **GIVEN), WALK[:, :1])
+
+
+def test_a_column_of_names_does_not_make_a_wide_table_long(tmp_path):
+    path = files.wide_table(tmp_path / "a", WALK, when="frame,name", at=lambda time: f"{time},Ada")
+    assert_holds(read_keypoints(path, **GIVEN), WALK)
+
+
+def test_deeplabcut_people_are_not_lost_with_the_row_that_names_them(tmp_path):
+    path = files.deeplabcut(tmp_path / "a", WALK)
+    path.write_text(path.read_text().replace("individuals", "animals"))
+    with pytest.raises(InputError, match="individuals"):
+        read_keypoints(path, **GIVEN)
 
 
 def test_deeplabcut_of_one_person_has_no_individuals(tmp_path):

@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from monomocap.core.archives import _members, _read
+from monomocap.core.camera import checked_image_size
 from monomocap.core.errors import InputError
 from monomocap.core.limits import DESCRIPTION_BYTES, PEOPLE_PER_FRAME, check_limit
 from monomocap.core.rows import checked, checked_names, checked_timestamps
@@ -87,7 +88,7 @@ def read_archive(archive: ZipFile) -> Detections:
     if "joint_names" in members:
         found.facts.joint_names = checked_names(small("joint_names"))
     if "image_size" in members:
-        found.facts.sizes[None] = small("image_size")
+        found.facts.sizes[None] = checked_image_size(small("image_size"))
     if "fps" in members:
         found.facts.fps = float(checked("fps", small("fps").squeeze(), float, ()))
     if "timestamps" in members:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from monomocap.core.camera import checked_image_size
 from monomocap.read.keypoints.alphapose import start_image
 from monomocap.read.keypoints.detections import Collector
 
@@ -28,7 +29,7 @@ def read_images(found: Collector, images: Iterable[Any]) -> None:
     for image in images:
         found.start_frame(image["id"])
         if "width" in image:
-            found.facts.sizes[str(image["id"])] = (image["width"], image["height"])
+            found.facts.sizes[str(image["id"])] = checked_image_size((float(image["width"]), float(image["height"])))
 
 
 def read_joint_names(found: Collector, categories: Iterable[Any]) -> None:

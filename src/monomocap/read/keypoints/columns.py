@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 from monomocap.core.errors import InputError
 from monomocap.read.keypoints.detections import THREE_D
+from monomocap.read.keypoints.layouts import LAYOUTS
 from monomocap.read.keypoints.names import squashed
+from monomocap.read.sanity import FEWEST_LIMB_JOINTS
 
 _ROLES = {
     "frame": "frame(id|idx|index|number|num|no|s)?|(image|file)(id|name)?",
@@ -52,7 +54,9 @@ def plain_columns(headings: list[str]) -> Columns | None:
     }
     stems = (stem for name in plain for stem in (name.removesuffix("x"), name.removeprefix("x")) if stem != name)
     joints = {stem: cell for stem in stems if (cell := _cell(place, stem))}
-    if "joint" in roles and joints:
+    if "" in joints and "joint" not in roles and roles.get("person", -1) == place.get("id"):
+        roles["joint"] = roles.pop("person")
+    if "joint" in roles and 0 < len(joints) < FEWEST_LIMB_JOINTS:
         stem = min(joints, key=len)
         joints, cells = {stem: joints[stem]}, {("", ""): joints[stem]}
     else:
@@ -65,9 +69,13 @@ def plain_columns(headings: list[str]) -> Columns | None:
     used = {plain[column] for cell in cells.values() for column in cell if column is not None}
     if twice := [name for name in (*used, *(plain[column] for column in roles.values())) if counts[name] > 1]:
         raise InputError(f"has two columns called {headings[place[min(twice)]]!r}")
-    # MediaPipe adds a depth to 2D keypoints, and is known by its visibility or its toes.
+    # MediaPipe adds a depth to 2D keypoints, and is known by its number of joints, its visibility or its toes.
     deep = any(_column(place, stem, "z") is not None for stem in joints)
-    if deep and not re.search("visibility|footindex|landmark", " ".join(plain)):
+    if (
+        deep
+        and len(joints) != len(LAYOUTS["blazepose33"])
+        and not re.search("visibility|footindex|landmark", " ".join(plain))
+    ):
         raise InputError(THREE_D)
     # pandas writes its row numbers under no heading.
     if not {"frame", "time", "joint", "person"} & roles.keys() and plain[0] in ("", "unnamed0", "index"):

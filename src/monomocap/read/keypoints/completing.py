@@ -59,15 +59,8 @@ def complete(found: Detections, hints: Hints) -> Keypoints:
     needed = {"image size": "--image-size WxH"} if size is None else {}
     if fps is None and times is None and not stills and frames > 1:
         needed["frame rate"] = "--fps N" + (" (or --stills for unrelated photographs)" if hints.stills is None else "")
-    if names is None:
-        layouts = possible_layouts(points, facts.usual_layout)
-        if len(layouts) == 1 or not len(points):
-            names = LAYOUTS[layouts[0]]
-        elif layouts:
-            needed[f"clear order of its {points.shape[1]} joints"] = f"--skeleton {' or '.join(layouts)}"
-        else:
-            needed[f"bodies in the usual order of {points.shape[1]} joints"] = "--skeleton NAME if it is that order"
-    if needed or size is None or names is None:
+    names = names or _likely_names(points, facts.usual_layout, needed)
+    if needed or size is None:
         raise InputError(f"holds no {' and no '.join(needed)}; give {' and '.join(needed.values())}")
 
     looks = None
@@ -109,6 +102,18 @@ def _stated_names(found: Detections, skeleton: str | None) -> tuple[str, ...] | 
     return None if skeleton is None else named_layout(skeleton)
 
 
+def _likely_names(points: np.ndarray, usual: str | None, needed: dict[str, str]) -> tuple[str, ...]:
+    """Return the joints as their places show them, or else add to `needed` what is unclear and the option for it."""
+    layouts = possible_layouts(points, usual)
+    if len(layouts) == 1 or not len(points):
+        return LAYOUTS[layouts[0]]
+    if layouts:
+        needed[f"clear order of its {points.shape[1]} joints"] = f"--skeleton {' or '.join(layouts)}"
+    else:
+        needed[f"bodies in the usual order of {points.shape[1]} joints"] = "--skeleton NAME if it is that order"
+    return ()
+
+
 def _to_pixels(found: Detections, hints: Hints) -> tuple[int, int] | None:
     """Turn the points into pixels of one image and blank the unseen, in place. Returns its size, if that is known."""
     points, stated = found.points, found.facts.sizes
@@ -118,8 +123,9 @@ def _to_pixels(found: Detections, hints: Hints) -> tuple[int, int] | None:
     size, sizes = hints.image_size, None
     if stated:
         each = [stated.get(label, stated.get(None)) for label in found.labels]
-        checked = {id(value): checked_image_size(value) for value in {id(value): value for value in each}.values()}
-        sizes = np.array([checked[id(value)] for value in each], np.float32).reshape(-1, 2)
+        if None in each:
+            raise InputError(f"states the sizes of its images, but not that of {found.labels[each.index(None)]!r:.60}")
+        sizes = np.array(each, np.float32).reshape(-1, 2)
     if sizes is not None and len(sizes):
         # As with photographs of several sizes, each is scaled to the same longer side and centred on one canvas.
         scale = sizes.max() / sizes.max(1, keepdims=True)
@@ -130,7 +136,7 @@ def _to_pixels(found: Detections, hints: Hints) -> tuple[int, int] | None:
         return None
     with np.errstate(over="ignore"):
         if origin is not None:
-            whole = np.float32(size) if sizes is None else sizes[found.frame, None]
+            whole = np.array(size, np.float32) if sizes is None else sizes[found.frame, None]
             points[..., :2] = (points[..., :2] - origin) / (1 - origin) * whole
         if sizes is not None and (sizes != size).any():
             shift = (size - sizes * scale) / 2

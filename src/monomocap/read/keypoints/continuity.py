@@ -10,6 +10,8 @@ PAIRS, PEOPLE = 100, 8
 # From one frame to the next a person moves less than this, and changes their pose by less than that, in body sizes.
 # Both hold for most people down to five frames a second.
 STEP, CHANGE = 0.4, 0.08
+# A detector's joints tremble by this much besides, which is a large share of someone far away.
+NOISE_PX = 3.0
 # In a video most people continue. In photographs a few seem to, by chance.
 CONTINUING_SHARE = 0.5
 # A number has passed to someone else if it moved this far, in body sizes, and this many times further than they did.
@@ -29,7 +31,10 @@ def people_continue(points: np.ndarray, frame: np.ndarray) -> bool:
         strength = np.nan_to_num(few[..., 2]).mean(1) ** 2
         for person in np.argsort(-strength)[:PEOPLE]:
             step, change = _apart(few[person], many)
-            found += strength[person] * ((step < STEP) & (change < CHANGE)).any()
+            found += (
+                strength[person]
+                * ((step < STEP) & (change < CHANGE + min(NOISE_PX / _size(few[person]), CHANGE))).any()
+            )
             total += strength[person]
     return bool(found >= CONTINUING_SHARE * total)
 
@@ -60,6 +65,12 @@ def looks_of(points: np.ndarray, frame: np.ndarray, identity: np.ndarray | None)
     return looks[index]
 
 
+def _size(person: np.ndarray) -> float:
+    """Return the diagonal of the box around (K, 3) joints."""
+    xy = person[:, :2].astype(float)
+    return float(np.hypot(*(np.fmax.reduce(xy) - np.fmin.reduce(xy)))) + 1e-12
+
+
 def _apart(person: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return (N,) mean distances from (K, 3) joints to (N, K, 3) others: as they lie, and with the middles together.
 
@@ -70,6 +81,6 @@ def _apart(person: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarr
     offset = np.nan_to_num(others[..., :2] - person[:, :2])
     weight /= weight.sum(1, keepdims=True) + 1e-30
     centred = offset - np.einsum("nk,nkc->nc", weight, offset)[:, None]
-    size = np.hypot(*(np.fmax.reduce(person[:, :2]) - np.fmin.reduce(person[:, :2]))) + 1e-12
+    size = _size(person)
     unknown = np.where((weight > 0).sum(1) < 2, np.inf, 0)
     return np.vecdot(weight, length(offset)) / size + unknown, np.vecdot(weight, length(centred)) / size + unknown

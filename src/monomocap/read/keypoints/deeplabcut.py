@@ -18,6 +18,8 @@ def deeplabcut_columns(rows: list[list[str]]) -> Columns | None:
     if "z" in coords:
         raise InputError(THREE_D)
     place = {key: column for column, key in enumerate(zip(people, parts, coords, strict=True))}
+    if sum(coord == "x" for _, _, coord in place) < coords.count("x"):
+        raise InputError("has the same body part twice; several people need a row called individuals")
     cells: dict[tuple[str, str], Cell] = {
         (person, part): (column, place[person, part, "y"], place.get((person, part, "likelihood")))
         for (person, part, coord), column in place.items()

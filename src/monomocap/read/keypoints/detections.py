@@ -23,7 +23,7 @@ class Facts:
     usual_layout: str | None = None
     """The only layout of that many joints that the tool comes with."""
     fps: float | None = None
-    sizes: dict[Any, Any] = field(default_factory=dict)
+    sizes: dict[str | int | None, tuple[int, int]] = field(default_factory=dict)
     """Width and height by frame label; under None, those of all frames."""
     video: bool = False
     """Whether the tool writes this for videos only."""

@@ -65,5 +65,7 @@ def read_json(found: Collector, path: Path) -> None:
 def _read(tool: str, reader: Reader, found: Collector, value: Any) -> None:
     try:
         reader(found, value)
-    except (TypeError, AttributeError, LookupError) as error:
+    except InputError:
+        raise
+    except (TypeError, AttributeError, LookupError, ValueError, OverflowError) as error:
         raise InputError(f"not laid out as {tool} writes its keypoints") from error

@@ -1,6 +1,7 @@
 """The many spellings of a joint's name."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from monomocap.core.errors import InputError
@@ -31,7 +32,7 @@ _ANIMAL = re.compile("tail|paw|hoof|snout")
 
 def squashed(name: str) -> str:
     """Keep a name's letters and digits, in lower case."""
-    return re.sub(r"[\W_]", "", name.lower())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).lower())
 
 
 def our_names(names: Sequence[str]) -> tuple[str, ...]:
@@ -50,7 +51,7 @@ def our_names(names: Sequence[str]) -> tuple[str, ...]:
 
 def joint_numbers(names: Sequence[str]) -> list[int] | None:
     """Return places along the joint axis if the names only count, as `kp0`, `kp1` do, from 0 or else from 1."""
-    matches = [re.fullmatch(r"(\D*)(\d{1,9})", squashed(name.removesuffix(".0"))) for name in names]
+    matches = [re.fullmatch(r"(\D*)(\d{1,9})", squashed(name)) for name in names]
     numbers = [int(match[2]) for match in matches if match]
     if len(set(numbers)) < len(names) or len({match[1] for match in matches if match}) != 1:
         return None

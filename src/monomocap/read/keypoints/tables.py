@@ -13,6 +13,7 @@ from monomocap.core.limits import check_limit
 from monomocap.read.keypoints.columns import Columns, plain_columns
 from monomocap.read.keypoints.deeplabcut import deeplabcut_columns
 from monomocap.read.keypoints.detections import NOBODY, Detections, Facts, as_numbers, check_counts
+from monomocap.read.keypoints.names import squashed
 
 # Titles, notes and blank rows above the header take no more lines than this.
 HEADER_LINES = 60
@@ -133,6 +134,7 @@ def _blocks(
         for role, column in columns.roles.items():
             cells, known = table[column].cat.remove_unused_categories().cat, labels[role]
             names = [str(name).strip() for name in cells.categories] + [""] * bool((cells.codes < 0).any())
+            names = [squashed(name.removesuffix(".0")) for name in names] if role == "joint" else names
             codes[role] = np.array([known.setdefault(name, len(known)) for name in names], np.int32)[cells.codes]
         if len(table):
             yield codes, np.c_[as_numbers(numbers), np.ones(len(table), np.float32)][:, order]
@@ -195,6 +197,9 @@ def _widened(
     span = int(person.max()) + 2
     key = frame.astype(np.int64) * span + person + 1
     keys = np.unique(key)
+    if len(keys) == len(key) and len(joints) > 1 and span > 1:
+        # Nobody has two joints, so that column numbers the rows or the joints.
+        return _widened(values, frame, np.full_like(person, NOBODY), joint, joints, frames)
     check_counts(joints=len(joints), rows=len(keys))
     points = np.full((len(keys), len(joints), 3), np.nan, np.float32)
     parts = [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(key), ROWS_AT_ONCE)]

@@ -4,6 +4,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from monomocap.core.camera import checked_image_size
 from monomocap.core.errors import InputError
 from monomocap.read.keypoints.detections import Detections, Facts, as_numbers, check_counts, with_scores
 from monomocap.read.keypoints.layouts import find_layout
@@ -22,7 +23,9 @@ def read_videopose3d(archive: ZipFile) -> Detections:
                 length, joints, _ = array.shape
                 check_counts(frames + length, 1, joints, frames + length)
                 if size := metadata.get("video_metadata", {}).get(name):
-                    facts.sizes |= dict.fromkeys(range(frames, frames + length), (size["w"], size["h"]))
+                    facts.sizes |= dict.fromkeys(
+                        range(frames, frames + length), checked_image_size((size["w"], size["h"]))
+                    )
                 # Detectron's four numbers are x, y, a logit and a probability.
                 clips.append(with_scores(as_numbers(array[..., [0, 1, 3]] if array.shape[2] == 4 else array)))
                 names.append(str(name))
