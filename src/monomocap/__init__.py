@@ -1,5 +1,6 @@
 """Single-camera motion capture: one video in, everyone's 3D skeleton in metres out."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from monomocap.notebook import load as load
     from monomocap.pipeline import observe as observe
     from monomocap.pipeline import run as run
+
+# onnxruntime otherwise stores an identifier and reports home as it is imported, before its own switch can be used.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     **dict.fromkeys(("BODY", "Camera", "InputError", "Keypoints", "MonomocapError", "Skeleton"), "core"),

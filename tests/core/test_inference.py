@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import onnxruntime
 import pytest
 
@@ -23,3 +26,9 @@ def test_a_gpu_is_used_if_it_starts_and_a_remote_provider_never(monkeypatch, ava
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: available)
     monkeypatch.setattr(onnxruntime, "InferenceSession", session)
     assert open_session(b"") == chosen
+
+
+def test_opening_a_network_stores_no_identifier_or_report(tmp_path):
+    script = "from monomocap.lift import open_lifter; open_lifter('radial')"
+    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.iterdir()) == []

@@ -22,6 +22,8 @@ from monomocap.core.limits import check_limit, check_nesting
 
 FORMAT_VERSION = 1
 
+# Python unpacks the other methods of compression without a bound, whatever size the archive states.
+NUMPY_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # NumPy itself refuses a header of more than 10,000 bytes, but only after reading it.
 HEADER_BYTES = 2**14
 # A small file can unpack to more frame numbers than a quick refusal has the memory for.
@@ -52,7 +54,7 @@ class Member(NamedTuple):
 
 
 @contextmanager
-def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
+def open_archive(path: Path, methods: tuple[int, ...] = NUMPY_METHODS) -> Iterator[zipfile.ZipFile]:
     """Open an npz archive whose unpacked size is within the limit. Damage found inside the block is our own error."""
     check_file(path)
     with blaming(path), path.open("rb") as file:
@@ -60,8 +62,7 @@ def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
             with zipfile.ZipFile(file) as archive:
                 entries = archive.infolist()
                 check_limit(sum(entry.file_size for entry in entries), limits.UNPACKED_BYTES, "bytes when unpacked")
-                # Python unpacks the other methods without a bound.
-                if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+                if any(entry.compress_type not in methods for entry in entries):
                     raise InputError("is compressed in a way that NumPy does not write")
                 yield archive
         except InputError:
@@ -73,22 +74,22 @@ def open_archive(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    """Read every array of an npz archive."""
-    with open_archive(path) as archive:
-        return {name: _read(archive, member) for name, member in _members(archive).items()}
+    """Read every array of an npz archive of training data, which may be packed with bzip2 as the corpus is."""
+    with open_archive(path, (*NUMPY_METHODS, zipfile.ZIP_BZIP2)) as archive:
+        return {name: read_member(archive, member) for name, member in list_members(archive).items()}
 
 
 def read_record(path: Path, required: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, Any]:
     """Read the named members of one of our own archives, with its `metadata` parsed."""
     with open_archive(path) as archive:
-        members = _members(archive)
+        members = list_members(archive)
         for name, (axis, limit, what) in LIMITED_AXES.items():
             if name in members and axis < len(members[name].shape):
                 check_limit(members[name].shape[axis], limit, what)
         present = [name for name in DESCRIPTIONS if name in members]
         for name in present:
             check_limit(members[name].bytes, limits.DESCRIPTION_BYTES, f"bytes of {name}")
-        described = {name: _read(archive, members[name]) for name in present}
+        described = {name: read_member(archive, members[name]) for name in present}
         _check_version(described.get("format_version", np.array(FORMAT_VERSION)))
         if missing := [name for name in required if name not in members]:
             raise InputError(f"lacks the arrays {', '.join(missing)}")
@@ -97,7 +98,7 @@ def read_record(path: Path, required: tuple[str, ...], optional: tuple[str, ...]
             checked_image_size(described["image_size"])
         if "frame" in required:
             _check_crowd(archive, members["frame"])
-        record = {name: _read(archive, members[name]) for name in required + optional if name in members}
+        record = {name: read_member(archive, members[name]) for name in required + optional if name in members}
         return record | {"metadata": metadata}
 
 
@@ -109,7 +110,7 @@ def write_record(path: str | Path, record: Mapping[str, Any]) -> None:
         np.savez(file, allow_pickle=False, **arrays)
 
 
-def _members(archive: zipfile.ZipFile) -> dict[str, Member]:
+def list_members(archive: zipfile.ZipFile) -> dict[str, Member]:
     """Read the arrays' headers, and refuse those that promise too much."""
     members = {}
     for entry in archive.infolist():
@@ -125,7 +126,8 @@ def _members(archive: zipfile.ZipFile) -> dict[str, Member]:
     return members
 
 
-def _read(archive: zipfile.ZipFile, member: Member) -> np.ndarray:
+def read_member(archive: zipfile.ZipFile, member: Member) -> np.ndarray:
+    """Read one array, refusing pickles."""
     with archive.open(member.entry) as file:
         array = np.lib.format.read_array(file, allow_pickle=False)
     # NumPy would make strings of any numbers, on which Python itself then fails.

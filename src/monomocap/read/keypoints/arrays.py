@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from monomocap.core.archives import _members, _read
+from monomocap.core.archives import list_members, read_member
 from monomocap.core.camera import checked_image_size
 from monomocap.core.errors import InputError
 from monomocap.core.limits import DESCRIPTION_BYTES, PEOPLE_PER_FRAME, check_limit
@@ -70,7 +70,7 @@ def read_npy(path: Path) -> Detections:
 
 def read_archive(archive: ZipFile) -> Detections:
     """Read the keypoints among an archive's arrays, with whatever the others say of them."""
-    members = {name.lower(): member for name, member in _members(archive).items()}
+    members = {name.lower(): member for name, member in list_members(archive).items()}
     shapes = {name: member.shape for name, member in members.items()}
     shaped = [name for name, shape in shapes.items() if 3 <= len(shape) <= 4 and shape[-1] <= 4 < shape[-2]]
     names = [name for name in members if name in _KEYPOINTS] or shaped
@@ -79,11 +79,11 @@ def read_archive(archive: ZipFile) -> Detections:
     shape = shapes[names[0]]
     _check_shape(shape, members[names[0]].dtype)
     scores = (name for name in _SCORES if shapes.get(name) in (shape[:-1], (*shape[:-1], 1)))
-    found = read_array(*(_read(archive, members[name]) for name in (names[0], next(scores, None)) if name))
+    found = read_array(*(read_member(archive, members[name]) for name in (names[0], next(scores, None)) if name))
 
     def small(name: str) -> np.ndarray:
         check_limit(members[name].bytes, DESCRIPTION_BYTES, f"bytes of {name}")
-        return _read(archive, members[name])
+        return read_member(archive, members[name])
 
     if "joint_names" in members:
         found.facts.joint_names = checked_names(small("joint_names"))
@@ -94,5 +94,5 @@ def read_archive(archive: ZipFile) -> Detections:
     if "timestamps" in members:
         if shapes["timestamps"] != (len(found.labels),):
             raise InputError(f"has {len(found.labels)} frames, but timestamps of the shape {shapes['timestamps']}")
-        found.times = checked_timestamps(_read(archive, members["timestamps"]))
+        found.times = checked_timestamps(read_member(archive, members["timestamps"]))
     return found
