@@ -96,9 +96,7 @@ def street(people, seconds, visit_s=10):
 
 
 def medians(jobs, turns):
-    """Return each job's median seconds, after one run of the first two to warm up."""
-    for job in list(jobs.values())[:2]:
-        job()
+    """Return each job's median seconds, which leaves out a first turn's start-up."""
     seconds = {name: [] for name in jobs}
     for _ in range(turns):
         for name, job in jobs.items():

@@ -26,6 +26,8 @@ OBSERVED_SCORE = 0.2
 UNSEEN_FLOOR = Floor(np.array([0.0, -1, 0]), 1.5)
 # At shorter intervals, smoothing's equations would exhaust double precision.
 SHORTEST_INTERVAL_S = 1e-3
+# Frames this far apart are left where they are, however slow the rest of the recording.
+TRUSTED_INTERVAL_S = 1 / 120
 _MIDPOINTS = {"pelvis": both("hip"), "neck": both("shoulder")}
 
 
@@ -101,7 +103,7 @@ def assemble(
 
 def spaced(times: np.ndarray) -> np.ndarray:
     """Push apart frames that all but coincide, as variable rates have them: speeds between them would be absurd."""
-    shortest = max(1 / frame_rate(times) / 2, SHORTEST_INTERVAL_S)
+    shortest = np.clip(1 / frame_rate(times) / 2, SHORTEST_INTERVAL_S, TRUSTED_INTERVAL_S)
     return np.cumsum(np.maximum(np.diff(times, prepend=times[0]), shortest))
 
 

@@ -4,11 +4,10 @@ import numpy as np
 
 from monomocap.core import Keypoints
 from monomocap.core.parallel import chunks
-from monomocap.core.rows import groups
 from monomocap.track.gaps import gapless
 from monomocap.track.links import joined
 from monomocap.track.sightings import GUESS_WEIGHT, MIRROR, STRONG, Sightings, weighted_mean
-from monomocap.track.timeline import beginnings, interpolated, pairs
+from monomocap.track.timeline import beginnings, interpolated, pairs, whole_tracks
 
 # Mean distance between the joints of two detections, in statures, below which one frame of a video shows them as one.
 TWIN_DISTANCE = 0.045
@@ -42,8 +41,8 @@ def absorb_shadows(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> 
     worth = np.bincount(piece, seen.weight.sum(1))
     row, frame = gapless(keypoints, piece)
     label, real, time_s = piece[row], frame == keypoints.frame[row], keypoints.timestamps[frame]
-    body = np.stack([seen.centre, seen.size_px], 1)[row]
-    centre, size_px = interpolated(body, np.tile(real[:, None], 2), time_s, beginnings(label)).T
+    new, body = beginnings(label), np.stack([seen.centre, seen.size_px], 1)[row]
+    centre, size_px = interpolated(body, np.tile(real[:, None], 2), time_s, new).T
     host, guest = _neighbours(frame, centre, size_px.real, worth[label])
     host, guest = host[real[guest]], guest[real[guest]]
 
@@ -57,12 +56,13 @@ def absorb_shadows(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> 
     hopeful = (APART * (1 - near / shared) < SHADOW_DISTANCE)[pair]
     host, guest, pair = host[hopeful], guest[hopeful], pair[hopeful]
     distance = np.zeros(len(pair))
-    for name, part in groups(label[host]):
-        own = slice(*np.searchsorted(label, [name, name + 1]))
-        pose = _shown(seen[row[own]])
-        pose = interpolated(pose, np.isfinite(pose) & real[own, None], time_s[own], beginnings(label[own]))
-        expected = pose[host[part] - own.start] + centre[host[part], None]
-        distance[part] = _distance(expected, seen[row[guest[part]]], size_px.real[host[part]])
+    for own in whole_tracks(new):
+        part = slice(*np.searchsorted(host, [own.start, own.stop]))
+        if part.start < part.stop:
+            pose = _shown(seen[row[own]])
+            pose = interpolated(pose, np.isfinite(pose) & real[own, None], time_s[own], new[own])
+            expected = pose[host[part] - own.start] + centre[host[part], None]
+            distance[part] = _distance(expected, seen[row[guest[part]]], size_px.real[host[part]])
     mean = APART - np.bincount(pair, APART - distance, len(hosts)) / shared
     closest = np.flatnonzero(mean < SHADOW_DISTANCE)
     closest = closest[np.argsort(mean[closest], kind="stable")]
@@ -90,7 +90,7 @@ def fuse(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> tuple[Keyp
 def _neighbours(
     frame: np.ndarray, centre: np.ndarray, size_px: np.ndarray, worth: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pairs of rows that are near each other in one frame, the one of more worth first."""
+    """Return the pairs of rows that are near each other in one frame: the one of more worth, sorted, and the other."""
     # Complex numbers sort by their real part first, so this is a sweep along x within each frame.
     key, reach = frame + 1j * centre.real, NEAR * size_px
     order = np.argsort(key, kind="stable")

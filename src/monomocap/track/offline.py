@@ -75,12 +75,13 @@ def _follow(keypoints: Keypoints, seen: Sightings, progress: Progress) -> np.nda
     frames, moves = len(keypoints.timestamps), camera_moves(keypoints)
     bounds = np.searchsorted(keypoints.frame, np.arange(frames + 1)).tolist()
     cut, skipped = beginnings(keypoints.shot).tolist(), _uneventful(keypoints, seen).tolist()
+    moving = [] if moves is None else (moves != np.eye(3)).any((1, 2)).tolist()
     ids = np.zeros(len(seen), np.int64)
     for frame, time_s in enumerate(keypoints.timestamps.tolist()):
         if cut[frame]:
             tracker = Tracker()
         rows = slice(bounds[frame], bounds[frame + 1])
-        if moves is not None:
+        if moves is not None and moving[frame]:
             tracker.follow_camera(moves[frame])
         ids[rows] = ids[bounds[frame - 1] : rows.start] if skipped[frame] else tracker.update(seen[rows], time_s)
         if (frame + 1) % REPORT_EVERY == 0 or frame + 1 == frames:

@@ -26,14 +26,15 @@ _POSE = (len(JOINTS),)
 _FIELDS = [("id", "i8"), ("time_s", "f8"), ("centre", "c16"), ("velocity", "c16"), ("covariance", "f8", (3,))]
 _FIELDS += [("pose", "c8", _POSE), ("weight", "f4", _POSE), ("size_px", "f8"), ("size_weight", "f8")]
 _FIELDS += [("bodies", "f8"), ("looks", "i8")]
+_TRACK = np.dtype(_FIELDS)
 
 
 class Tracker:
     """Follows the people of one shot: a Kalman filter on each body's middle, and ByteTrack's two passes."""
 
     def __init__(self) -> None:
-        self._tracks = np.zeros(0, _FIELDS)
-        self._gallery: list[np.ndarray] = []
+        self._tracks = np.zeros(0, _TRACK)
+        self._gallery = np.zeros((0, 0, GALLERY), np.float32)
         self._started = 0
 
     def update(self, seen: Sightings, time_s: float) -> np.ndarray:
@@ -45,8 +46,7 @@ class Tracker:
         if not ids.all():
             ids[ids == 0] = self._start(seen[ids == 0], time_s)
         if not (alive := self._tracks["time_s"] >= time_s - PATIENCE_S).all():
-            self._tracks = self._tracks[alive]
-            self._gallery = [gallery for gallery, keep in zip(self._gallery, alive, strict=True) if keep]
+            self._tracks, self._gallery = self._tracks[alive], self._gallery[alive]
         return ids
 
     def follow_camera(self, background: np.ndarray) -> None:
@@ -64,7 +64,7 @@ class Tracker:
         ahead = _predicted(self._tracks, time_s)
         reach = (REACH + 3 * np.sqrt(ahead["covariance"][:, 0])) * ahead["size_px"]
         track, row = np.nonzero(np.abs(ahead["centre"][:, None] - seen.centre) < reach[:, None])
-        pairs, found = ahead[track], seen[row]
+        pairs, found = ahead.take(track), seen[row]
         gap_s, size_px = time_s - pairs["time_s"], pairs["size_px"]
 
         weight = np.minimum(pairs["weight"], found.weight)
@@ -79,33 +79,40 @@ class Tracker:
         cost += YOUTH_COST * YOUTH_BODIES / (YOUTH_BODIES + pairs["bodies"])
         pairs["bodies"] += total / len(JOINTS)
         if seen.looks.size:
-            nearest = [(self._gallery[index] @ looks).max() for index, looks in zip(track, found.looks, strict=True)]
-            cost += costs.looks_cost(np.array(nearest))
+            cost += costs.looks_cost(self._likeness(track, found.looks))
 
         chosen = _two_passes(track, row, cost, seen.strength >= STRONG, len(ahead))
         _correct(pairs, found, pose, offset, variance, time_s)
         track, row = track[chosen], row[chosen]
-        self._tracks[track] = pairs[chosen]
+        self._tracks.put(track, pairs.take(chosen))
         if seen.looks.size:
             self._remember(track, seen.looks[row])
         return track, row
 
+    def _likeness(self, track: np.ndarray, looks: np.ndarray) -> np.ndarray:
+        """Return the best cosines between (N, A) looks and the galleries of their (N,) sorted tracks."""
+        # One product for all: each track's candidates are padded to one length.
+        slot = np.arange(len(track)) - np.searchsorted(track, track)
+        padded = np.zeros((len(self._tracks), slot.max(initial=0) + 1, looks.shape[1]), np.float32)
+        padded[track, slot] = looks
+        return (padded @ self._gallery)[track, slot].max(1)
+
     def _remember(self, tracks: np.ndarray, looks: np.ndarray) -> None:
         known = looks.any(1)
         tracks, count = tracks[known], self._tracks["looks"]
-        for track, slot, latest in zip(tracks, count[tracks] % GALLERY, looks[known], strict=True):
-            self._gallery[track][slot] = latest
+        self._gallery[tracks, :, count[tracks] % GALLERY] = looks[known]
         count[tracks] += 1
 
     def _start(self, seen: Sightings, time_s: float) -> np.ndarray:
-        new = np.zeros(len(seen), _FIELDS)
+        new = np.zeros(len(seen), _TRACK)
         new["id"] = self._started + 1 + np.arange(len(seen))
         new["time_s"], new["covariance"] = time_s, (costs.PLACE_NOISE**2, 0, costs.UNKNOWN_SPEED)
         for name in ("centre", "pose", "weight", "size_px", "size_weight"):
             new[name] = getattr(seen, name)
         self._started += len(seen)
-        self._gallery += [np.tile(looks, (GALLERY, 1)) for looks in seen.looks]
-        self._tracks = np.concatenate([self._tracks, new])
+        gallery = np.repeat(seen.looks[..., None], GALLERY, 2)
+        self._gallery = np.concatenate([self._gallery, gallery]) if len(self._tracks) else gallery
+        self._tracks = np.concatenate([self._tracks, new], dtype=_TRACK)
         return new["id"]
 
 
