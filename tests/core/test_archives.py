@@ -9,7 +9,6 @@ from byte_damage import damaged
 from figures import film, make_capture
 
 from monomocap.core import Capture, InputError, Keypoints, limits
-from monomocap.core.archives import read_arrays
 
 CAPTURE = make_capture(times=np.arange(2) / 30)
 RECORDS = {Capture: CAPTURE, Keypoints: film(CAPTURE, identities=True)}
@@ -80,7 +79,7 @@ def test_a_newer_file_is_refused_as_such_whatever_it_lacks(tmp_path):
 
 def test_compression_that_cannot_be_bounded_is_refused(tmp_path):
     with pytest.raises(InputError, match="compressed"):
-        read_arrays(write(tmp_path / "a.npz", members(Keypoints), zipfile.ZIP_BZIP2))
+        Keypoints.load(write(tmp_path / "a.npz", members(Keypoints), zipfile.ZIP_BZIP2))
 
 
 @pytest.mark.parametrize("kind", RECORDS)

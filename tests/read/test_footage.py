@@ -248,6 +248,13 @@ def test_what_is_not_footage_is_refused_even_if_it_names_some(clip, name, conten
     assert cause in refusal(path)
 
 
+def test_tags_that_are_not_utf8_do_not_matter(tmp_path):
+    path = write_video(tmp_path / "clip.mkv", numbered(3), prepare=lambda s: s.container.metadata.update(title="cafe!"))
+    assert b"cafe!" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"cafe!", b"caf\xe9!"))
+    assert len(list(open_footage(path))) == 3
+
+
 def test_sound_alone_is_refused(tmp_path):
     with wave.open(str(tmp_path / "talk.wav"), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))

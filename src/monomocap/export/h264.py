@@ -37,7 +37,7 @@ def write_h264(
     with av.open(f"file:{path}", "w", "mp4", MP4_OPTIONS) as container:
         options = x264 | {"x264-params": COLOUR_TAGS, "bf": "0"}  # reordered frames upset players at uneven times
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         stream.time_base = stream.codec_context.time_base = Fraction(1, TICKS_PER_S)
 
         def encode(frame: av.VideoFrame | None) -> None:

@@ -21,7 +21,7 @@ from monomocap.read.address import Address
 from monomocap.read.ahead import ahead
 from monomocap.read.footage import open_footage
 from monomocap.read.picture import Picture
-from monomocap.read.video import CONTAINERS
+from monomocap.read.video import CONTAINERS, open_container
 
 # Cameras send a key frame every few seconds, so one that gives no picture for this long is gone.
 TIMEOUT_S = 10.0
@@ -136,7 +136,7 @@ def _webcam(device: int | str) -> _Decoded:
 
 def _connect(name: str, url: str, options: dict[str, str]) -> InputContainer:
     try:
-        return av.open(url, container_options=options, options=DECODING, metadata_errors="replace", timeout=TIMEOUT_S)
+        return open_container(url, container_options=options, options=DECODING, timeout=TIMEOUT_S)
     except av.ExitError:
         raise TimeoutError from None
     except (av.InvalidDataError, av.ArgumentError):

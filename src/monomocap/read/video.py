@@ -1,9 +1,11 @@
 """Video files, decoded by FFmpeg into pictures on the file's own clock."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -29,6 +31,15 @@ CLOCK_RESET_S = 0.5
 SEEK_MARGINS_S = (0, 1, 4, 16)
 # Far below any frame's duration, and above the rounding of a time that a user types or a container stores.
 SAME_TIME_S = 1e-6
+
+
+def open_container(url: str, **options: Any) -> InputContainer:
+    """Open something for FFmpeg to read, even if its tags are not UTF-8."""
+    # From version 19, which needs Python 3.12, PyAV does so unasked and no longer has the option.
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The .* did not use these options")  # those of other protocols and codecs
+        return av.open(url, "r", **options, **lenient)
 
 
 class Video:
@@ -72,9 +83,7 @@ class Video:
         options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
         decoding = {"max_pixels": str(limits.IMAGE_PIXELS)}
         try:
-            container = av.open(
-                f"file:{self.path}", container_options=options, options=decoding, metadata_errors="replace"
-            )
+            container = open_container(f"file:{self.path}", container_options=options, options=decoding)
         except av.FFmpegError as error:
             raise InputError(f"{self.path}: {_why_unreadable(self.path, error)}") from error
         with container:
@@ -83,11 +92,10 @@ class Video:
             streams = [each for each in container.streams.video if Disposition.attached_pic not in each.disposition]
             if not streams:
                 raise InputError(f"{self.path}: holds no video track")
-            if streams[0].codec_context is None:
+            if (decoder := streams[0].codec_context) is None:
                 raise InputError(f"{self.path}: the video's codec is unknown, or its header is damaged")
-            _check_size(self.path, (streams[0].width or 1, streams[0].height or 1))
-            streams[0].thread_type = "AUTO"
-            streams[0].codec_context.options = decoding
+            _check_size(self.path, (decoder.width or 1, decoder.height or 1))
+            decoder.thread_type, decoder.options = "AUTO", decoding
             yield container, streams[0]
 
     def _decoded(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:

@@ -17,6 +17,7 @@ from monomocap.core import Capture
 from monomocap.core.files import replacing
 from monomocap.export.h264 import MP4_OPTIONS, even_size, write_h264
 from monomocap.export.source import Source, find_source
+from monomocap.read.video import open_container
 
 # A page with footage up to this size still opens at once and fits in an email.
 INLINE_BYTES = 12 * 2**20
@@ -88,7 +89,7 @@ def _copy(source: Source, path: Path) -> float | None:
 
     Return the source's time at which the copy starts, or None if the source is not fit to be copied.
     """
-    with av.open(f"file:{source.path}", metadata_errors="replace") as container:
+    with open_container(f"file:{source.path}") as container:
         stream = container.streams.video[0]
         codec, tick_s, origin = stream.codec_context, float(stream.time_base or 0), stream.start_time or 0
         if TIMED.isdisjoint(container.format.name.split(",")) or (codec.name, codec.pix_fmt) not in PLAYABLE:
