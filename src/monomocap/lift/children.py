@@ -11,8 +11,8 @@ from scipy.spatial import KDTree
 from monomocap.core.body import length
 from monomocap.core.skeleton import BODY
 
-# Whoever is lifted taller than this is an adult either way.
-ADULT_FROM_M = 1.66
+# The solve takes whoever is lifted taller than this for an adult either way.
+ADULT_FROM_M = 1.64
 # Each pair runs from where the comparison with others is believed to where it is not. It must be plain: a lifted
 # stature, in metres, that no step explains.
 PLAIN_M = (1.45, 1.55)

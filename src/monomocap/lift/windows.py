@@ -42,7 +42,7 @@ def lift(keypoints: Keypoints, path: CameraPath, lifter: Lifter, progress: Progr
     """Lift every row of tracked, `liftable` keypoints."""
     rays, score = _rays(keypoints, path)
     appearance = np.unique(keypoints.appearances(), return_inverse=True)[1]
-    heading, shown, said = rays[..., 0].sum(1), score.any(1), set(_SHAPES)
+    heading, shown, said = rays[..., 0].sum(1), score.max(1) > 0, set(_SHAPES)
 
     def add(totals: np.ndarray, wanted: np.ndarray, scene: np.ndarray, length: int, report: Progress = silent) -> None:
         batches = plan(keypoints, np.flatnonzero(wanted), scene, heading, shown, length)
@@ -126,7 +126,7 @@ def _given(window: Window, rays: np.ndarray, score: np.ndarray, to_camera: np.nd
     seen = (score > 0) & (turned[..., 2] > LEAST_FORWARD) & (rows >= 0)[..., None]
     forward = np.maximum(turned[..., 2], LEAST_FORWARD)
     found = np.stack([turned[..., 0] / forward * seen, turned[..., 1] / forward * seen, score * seen, seen], -1)
-    sums = sum(blend(found, np.maximum(at, 0)) * (at >= 0)[:, None, None] for at in window.samples)
+    sums = np.sum([blend(found, np.maximum(at, 0)) * (at >= 0)[:, None, None] for at in window.samples], 0)
     share = sums[..., 3:]
     return sums[..., :3] * ((share >= len(window.samples) * LEAST_SHARE) / np.maximum(share, 1e-6))
 
