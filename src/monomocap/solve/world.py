@@ -40,15 +40,16 @@ def solve(
     progress: Progress = silent,
 ) -> Capture:
     """Turn the lifted rows of tracked keypoints into a capture."""
-    assert keypoints.person is not None
     rows, frames = len(keypoints), len(keypoints.timestamps)
-    positions, contact = np.zeros((rows, len(BODY), 3), np.float32), np.zeros((rows, 4))
+    positions, contact = np.zeros((rows, len(BODY), 3), np.float32), np.zeros((rows, 4), np.float32)
     stature, stature_spread = np.zeros(rows), np.zeros(rows)
     unseen = Floor(UNSEEN_FLOOR.up, camera_height or UNSEEN_FLOOR.camera_height)
     steady_to_world = np.tile(unseen.steady_to_world, (frames, 1, 1))
     eye = np.tile([0, 0, unseen.camera_height], (frames, 1))
-    done = 0
-    for shot, members in groups(keypoints.shot[keypoints.frame]):
+
+    def place(shot: int, members: np.ndarray) -> None:
+        """What this holds of a shot is as large as the result, and is let go on return."""
+        assert keypoints.person is not None
         span = slice(*np.searchsorted(keypoints.shot, [shot, shot + 1]))
         times, frame = spaced(keypoints.timestamps[span]), keypoints.frame[members] - span.start
         own = dict(groups(keypoints.person[members], frame))
@@ -61,6 +62,10 @@ def solve(
         for at, subject, one in zip((members[at] for at in own.values()), subjects, placed, strict=True):
             positions[at], contact[at], stature[at] = one.positions, one.contact, one.stature
             stature_spread[at] = np.hypot(one.scale_spread, FAINT_SPREAD * (1 - subject.clarity))
+
+    done = 0
+    for shot, members in groups(keypoints.shot[keypoints.frame]):
+        place(shot, members)
         done += len(members)
         progress("Solving", done, rows)
     return assemble(keypoints, path, lifted, positions, contact, stature, stature_spread, steady_to_world, eye)
@@ -81,13 +86,14 @@ def assemble(
     assert keypoints.person is not None
     distance = length(positions[:, BODY.index("pelvis")] - eye[keypoints.frame])
     scale_bound = np.hypot(lifted.distance_bound, SIGMAS_90 * np.hypot(stature_spread, path.focal_spread))
-    joint_bound = lifted.joint_bound * stature[:, None].astype(np.float32)
+    joint_bound = np.hypot(lifted.joint_bound * stature[:, None].astype(np.float32), JOINT_DISAGREEMENT_M)
+    joint_bound[:, BODY.index("pelvis")] = 0
     return Capture(
         positions=positions,
         frame=keypoints.frame,
         person=keypoints.person,
         observed=_observed(lifted.score),
-        joint_uncertainty=np.hypot(joint_bound, JOINT_DISAGREEMENT_M) * (np.array(BODY.names) != "pelvis"),
+        joint_uncertainty=joint_bound,
         distance_uncertainty=distance * scale_bound,
         height=stature,
         timestamps=keypoints.timestamps,
