@@ -57,13 +57,15 @@ def main():
     parser.add_argument("--work", type=Path, default=CHECKS.parent / "build" / "checks")
     parser.add_argument("--python", default="python3.11", help="the Python for the environments")
     parser.add_argument("--render", action="store_true", help="also render each glb in Blender, as glb.png")
+    parser.add_argument("--model", type=Path, help="an OpenSim model to fit, in place of Pose2Sim's")
     args = parser.parse_args()
     work = args.work.resolve()
     python = {name: environment(work / name, args.python, packages) for name, packages in ENVIRONMENTS.items()}
     call(shutil.which("npm") or "npm", "install", "--silent", "--no-package-lock", "--prefix", CHECKS)
-    model, failures = opensim_model(work), 0
+    model, failures = args.model.resolve() if args.model else opensim_model(work), 0
     for number, path in enumerate(args.captures, 1):
         capture, folder = Capture.load(path), work / f"exports_{number}"
+        shutil.rmtree(folder, ignore_errors=True)  # what an earlier run left could pass for this one's
         capture.save(folder / "capture.npz")
         export(capture, ["bvh", "glb", "trc", "c3d"], folder)
         print(f"{path}: {capture}", flush=True)

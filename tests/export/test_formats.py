@@ -20,7 +20,7 @@ from figures import make_capture
 from scipy.spatial.transform import Rotation
 
 from monomocap.core import BODY, InputError
-from monomocap.export import check_formats, export, markers, tables
+from monomocap.export import check_formats, export, tables
 from monomocap.export.bvh import euler_angles
 from monomocap.export.rig import BONES
 
@@ -169,6 +169,25 @@ def test_the_marker_set_names_only_our_joints(folder):
     assert {"left_ankle", "right_wrist"} < names < set(BODY.names)
 
 
+def test_the_opensim_setups_span_their_person_and_name_files_and_markers_that_exist(folder):
+    scale, fit = (ElementTree.parse(folder / f"person_3_{tool}.xml") for tool in ("scale", "ik"))
+    markers = {
+        marker.get("name") for marker in ElementTree.parse(folder / scale.findtext(".//marker_set_file")).iter("Marker")
+    }
+    assert {name for pair in scale.iter("markers") for name in pair.text.split()} <= markers
+    assert {task.get("name") for task in fit.iter("IKMarkerTask")} == markers
+    assert fit.findtext(".//model_file") == scale.findtext(".//output_model_file") == "person_3.osim"
+    assert scale.findtext(".//model_file") in (folder / "opensim_fit.py").read_text()
+    for setup in (scale, fit):
+        times = read_trc(folder / setup.findtext(".//marker_file"))[1]
+        assert list(map(float, setup.findtext(".//time_range").split())) == [times[0], times[-1]]
+
+
+def test_too_few_joints_for_the_model_get_no_opensim_setups(capture, tmp_path):
+    export(capture.select(joints=["left_wrist"]), ["trc"], tmp_path)
+    assert list(tmp_path.glob("*.trc")) and not list(tmp_path.glob("person_*.xml"))
+
+
 def test_the_c3d_check_passes_and_notices_other_points(capture, folder, tmp_path):
     result = run_check(sys.executable, CHECKS / "in_c3d.py", folder)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -178,7 +197,7 @@ def test_the_c3d_check_passes_and_notices_other_points(capture, folder, tmp_path
 
 
 def test_c3d_is_cut_into_parts_that_keep_gaps_and_frame_numbers(capture, tmp_path, monkeypatch):
-    monkeypatch.setattr(markers, "C3D_PART_FRAMES", 25)
+    monkeypatch.setattr("monomocap.export.c3d.C3D_PART_FRAMES", 25)
     paths = export(capture.select(2), ["c3d"], tmp_path)
     assert [path.name for path in paths] == ["person_2.c3d", "person_2_part_2.c3d", "person_2_part_3.c3d"]
     numbers, points = (np.concatenate(parts) for parts in zip(*map(read_c3d, paths), strict=True))

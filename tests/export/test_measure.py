@@ -133,3 +133,10 @@ def test_reordering_rows_reorders_the_measurements():
     order = np.random.default_rng(0).permutation(len(capture))
     expected = measurements(capture).iloc[order].to_numpy(float)
     np.testing.assert_allclose(measurements(capture[order]).to_numpy(float), expected, atol=1e-3)
+
+
+def test_each_row_says_how_uncertain_its_pose_is():
+    capture = make_capture()
+    spread = np.linspace(0.1, 0.4, len(capture))
+    table = measurements(replace(capture, joint_uncertainty=spread[:, None] * np.ones(len(BODY))))
+    np.testing.assert_allclose(table["uncertainty_m"], spread, rtol=1e-5)

@@ -14,8 +14,11 @@ import pytest
 from counting_clips import capture_of, write_clip
 from figures import make_capture, walker
 
+from monomocap.export import export
 from monomocap.export.viewer import media, notebook_html, write_viewer
 from monomocap.export.viewer.page import WEB
+from monomocap.read.footage import open_footage
+from monomocap.read.picture import Picture
 
 TIMES = np.arange(30) / 25
 
@@ -83,6 +86,39 @@ def test_a_preview_is_encoded_again_only_when_it_would_differ_or_is_gone(tmp_pat
     assert encodes(TIMES[3:])
     (tmp_path / "viewer-footage.mp4").unlink(missing_ok=True)
     assert encodes(TIMES[3:]) == (inline_bytes == 0)
+
+
+@pytest.mark.parametrize("inline_bytes", [0, media.INLINE_BYTES])
+def test_a_page_that_will_replace_one_in_another_folder_takes_its_footage(tmp_path, monkeypatch, inline_bytes):
+    monkeypatch.setattr(media, "INLINE_BYTES", inline_bytes)
+    capture = capture_of(write_clip(tmp_path / "walk.avi", TIMES, "mpeg4"), TIMES)
+    export(capture, ["viewer"], tmp_path / "old")
+    monkeypatch.delattr(media, "write_h264")
+    export(capture, ["viewer"], tmp_path / "new", earlier=tmp_path / "old")
+    old, new = ({file.name: file.read_bytes() for file in (tmp_path / name).iterdir()} for name in ("old", "new"))
+    assert new == old and ("viewer-footage.mp4" in new) == (inline_bytes == 0)
+
+
+def test_a_damaged_video_gets_footage_and_an_overlay_that_decode_to_the_end(tmp_path):
+    clip = write_clip(tmp_path / "walk.mp4", TIMES)
+    with av.open(str(clip)) as container, clip.open("r+b") as file:
+        file.seek(list(container.demux())[-4].pos)
+        file.write(b"\xff" * 8)
+    footage = open_footage(clip)
+    times = [seconds for seconds, _ in footage]
+    assert len(times) < len(TIMES)
+    page, overlay = export(capture_of(clip, times, **footage.metadata), ["viewer", "overlay"], tmp_path)
+    for video in (footage_in(page), av.open(str(overlay))):
+        assert [frame.time for frame in video.decode()] == pytest.approx(times, abs=0.001)
+
+
+@pytest.mark.parametrize("layout", ["yuv420p", "yuvj422p", "yuv420p10le", "bgr24", "gray"])
+@pytest.mark.parametrize("colorspace", ["ITU601", "ITU709"])
+@pytest.mark.parametrize("size", [(32, 16), (64, 32)])
+def test_a_scaled_picture_keeps_its_colours(layout, colorspace, size):
+    pixels = np.full((32, 64, 3), (220, 60, 30), np.uint8)
+    picture = Picture(av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(format=layout, dst_colorspace=colorspace))
+    np.testing.assert_allclose(picture.scaled(size), picture.rgb()[: size[1], : size[0]].astype(int), atol=4)
 
 
 @pytest.mark.parametrize("source", ["gone.mp4", "keypoints.json", "notes.mp4"])

@@ -36,9 +36,8 @@ def export(
         loaded = Capture.load(path)
         if people is not None:
             loaded = loaded.select(parsing.people("--people", people))
-        write = partial(
-            exports.export, loaded, formats, fps=fps, units=units, in_place=in_place, video=video, progress=progress
-        )
+        chosen = partial(exports.export, fps=fps, units=units, in_place=in_place, video=video)
+        write = partial(chosen, loaded, formats, earlier=folder, progress=progress)
         files, notes = add_exports(folder, formats, write) if beside_results else (write(folder), [])
     terminal.list_files(files, notes)
     if not len(loaded):

@@ -25,13 +25,13 @@ class Format(NamedTuple):
 FORMATS = {
     "bvh": Format("bvh", "write_bvh", animated=True),
     "glb": Format("glb", "write_glb", animated=True),
-    "trc": Format("markers", "write_trc", animated=True),
-    "c3d": Format("markers", "write_c3d", animated=True),
+    "trc": Format("trc", "write_trc", animated=True),
+    "c3d": Format("c3d", "write_c3d", animated=True),
     "csv": Format("tables", "write_csv"),
-    "json": Format("tables", "write_json"),
+    "json": Format("json", "write_json"),
     "measurements": Format("tables", "write_measurements"),
-    "overlay": Format("pictures", "write_video"),
-    "viewer": Format("pictures", "write_page"),
+    "overlay": Format("overlay", "export_overlay"),
+    "viewer": Format("viewer", "export_viewer"),
 }
 # No motion capture system samples faster, so a higher rate is a slip that would fill the disk.
 MAX_FPS = 2000
@@ -54,11 +54,13 @@ def export(
     units: str | None = None,
     in_place: bool = False,
     video: Path | None = None,
+    earlier: Path | None = None,
     progress: Progress = silent,
 ) -> list[Path]:
     """Write the capture into `folder` in each of `formats`, and return the files.
 
     `fps`, `units` (m, cm or mm) and `in_place` apply to bvh, glb, trc and c3d; `video` to the overlay and the viewer.
+    If the files are to replace those of another folder, `earlier`, its viewer's footage need not be made again.
     """
     names, folder = check_formats(formats), Path(folder)
     if fps is not None and not 0 < fps <= MAX_FPS:
@@ -70,7 +72,7 @@ def export(
         raise InputError(f"frame rate, units and motion in place apply only to {animated}")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file, not a folder")
-    options = Options(fps, units, in_place, video, progress)
+    options = Options(fps, units, in_place, video, earlier, progress)
     written: list[Path] = []
     for done, name in enumerate(names):
         progress("export", done, len(names))

@@ -10,7 +10,7 @@ from monomocap.core import Capture
 from monomocap.core.files import replacing
 from monomocap.export.options import UNITS, Options
 from monomocap.export.rig import BONE_INDEX, Rig, children, solve_rigs
-from monomocap.export.text import lines, rounded
+from monomocap.export.text import DECIMALS, lines, rounded
 from monomocap.export.timeline import Clock, tracks
 
 # The usual order comes first, and is kept wherever it is safe.
@@ -19,8 +19,6 @@ EULER_ORDERS = ("ZXY", "YXZ", "YZX", "XZY", "ZYX", "XYZ")
 SAFE_MIDDLE_DEG = 60
 # Angles that change by less from frame to frame neither wrap round nor pass through gimbal lock.
 JUMP_DEG = 45
-# A tenth of a millimetre, and far less in an angle.
-DECIMALS = 4
 
 
 def write_bvh(capture: Capture, folder: Path, options: Options) -> list[Path]:

@@ -21,13 +21,6 @@ def even_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
     return max(round(size[0] * scale / 2), 1) * 2, max(round(size[1] * scale / 2), 1) * 2
 
 
-def resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Scale an (H, W, 3) picture without shimmer. Averaging is only quick by exact halves, so those come first."""
-    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
-        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
-    return cv2.resize(picture, size)
-
-
 def write_h264(
     path: Path, pictures: Iterable[tuple[float, np.ndarray]], fps: float, size: tuple[int, int], **x264: str
 ) -> float:

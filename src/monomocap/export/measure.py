@@ -144,6 +144,7 @@ def measurements(capture: Capture) -> "pd.DataFrame":
         | {"person": capture.person, "speed_m_s": speed(capture), "distance_covered_m": distance_covered(capture)}
         | {f"{side}_foot_contact": contact[:, column] for column, side in enumerate(SIDES)}
         | joint_angles(capture)
+        | {"uncertainty_m": capture.joint_uncertainty.mean(1)}
     )
 
 

@@ -17,4 +17,5 @@ class Options:
     units: str | None = None
     in_place: bool = False
     video: Path | None = None
+    earlier: Path | None = None
     progress: Progress = silent

@@ -27,19 +27,21 @@ class Source:
     time_scale: float
     """The footage's seconds in one second of capture."""
     is_video: bool
+    damaged: bool
+    """Whether some frames could not be read when the capture was made."""
 
-    def pictures(self) -> Iterator[np.ndarray]:
-        """Yield the nearest (H, W, 3) RGB picture for each frame of the capture, until the footage ends."""
+    def pictures(self, size: tuple[int, int]) -> Iterator[np.ndarray]:
+        """Yield the nearest (H, W, 3) RGB picture of an even size for each frame, until the footage ends."""
         done, before = 0, None
         for seconds, picture in self.footage:
             while done < len(self.timestamps) and self.timestamps[done] <= seconds:
                 earlier = before is not None and self.timestamps[done] < (before[0] + seconds) / 2
-                yield (before[1] if before is not None and earlier else picture).rgb()
+                yield (before[1] if before is not None and earlier else picture).scaled(size)
                 done += 1
             before = seconds, picture
         # Rounding may put the last frame a hair after the last picture.
         if before is not None and done < len(self.timestamps):
-            yield before[1].rgb()
+            yield before[1].scaled(size)
 
 
 def source_path(capture: Capture, video: Path | None) -> Path | None:
@@ -73,4 +75,5 @@ def _open(capture: Capture, path: Path) -> Source:
     (width, height), (own_width, own_height) = footage.image_size, capture.image_size
     if not math.isclose(width / height, own_width / own_height, rel_tol=ASPECT_TOLERANCE):
         raise InputError(f"{path}: is {width}x{height}, but the capture was made from {own_width}x{own_height}")
-    return Source(path, footage, times, scale, is_video)
+    damaged = any("damaged" in note for note in capture.metadata.get("notes", ()))
+    return Source(path, footage, times, scale, is_video, damaged)

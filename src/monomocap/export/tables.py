@@ -1,30 +1,20 @@
-"""CSV and JSON: the capture's own frames, in metres, with nothing resampled."""
+"""CSV: the capture's own frames, in metres, with nothing resampled."""
 
 import csv
 import io
-import json
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from monomocap.core import BODY, Capture
-from monomocap.core.archives import FORMAT_VERSION
+from monomocap.core import Capture
 from monomocap.core.files import replacing
-from monomocap.core.rows import groups
 from monomocap.export.measure import distances, measurements
 from monomocap.export.options import Options
-from monomocap.export.text import as_json, cells, joined, rounded
+from monomocap.export.text import DECIMALS, TIME_DECIMALS, cells, joined, rounded
 
-if TYPE_CHECKING:
-    import pandas as pd  # slow to import, and JSON does without it
-
-# A tenth of a millimetre is far below the error of any position.
-DECIMALS = 4
-# Microseconds keep apart the frames of the fastest cameras.
-TIME_DECIMALS = 6
 # Lines turned into text at once, which bounds the memory that a long capture or a crowd needs.
 BATCH_LINES = 100_000
 # A spreadsheet takes a cell that starts with one of these for a formula.
@@ -45,7 +35,7 @@ def _batches(capture: Capture, lines_a_row: int) -> Iterator[Capture]:
         yield capture[rows]
 
 
-def _columns(table: "pd.DataFrame") -> Iterator[list[bytes]]:
+def _columns(table: pd.DataFrame) -> Iterator[list[bytes]]:
     """Yield the cells of each column. Columns of decimals that stand together come as one, which is quicker."""
     for kind, group in groupby(table, lambda name: table[name].dtype.kind):
         names = list(group)
@@ -61,7 +51,7 @@ def _columns(table: "pd.DataFrame") -> Iterator[list[bytes]]:
                 yield np.array([_text_cell(word) for word in words.categories], object)[words.codes].tolist()
 
 
-def _write(path: Path, tables: Iterable["pd.DataFrame"]) -> Path:
+def _write(path: Path, tables: Iterable[pd.DataFrame]) -> Path:
     with replacing(path) as scratch, scratch.open("wb") as file:
         for index, table in enumerate(tables):
             if not index:
@@ -98,39 +88,3 @@ def write_measurements(capture: Capture, folder: Path, options: Options) -> list
         _write(folder / "distances.csv", map(distances, _batches(capture, most_people // 2))),
         _write(folder / "people.csv", [people]),
     ]
-
-
-def write_json(capture: Capture, folder: Path, options: Options) -> list[Path]:
-    """Write `capture.json`: the arrays of `capture.npz`, grouped by person."""
-    head = {
-        "format_version": FORMAT_VERSION,
-        "units": {"length": "m", "time": "s"},
-        "axes": "right-handed, Z up, floor at 0",
-        "metadata": capture.metadata,
-        "joint_names": capture.joint_names,
-        "bones": [edge for edge in BODY.edges if set(edge) <= set(capture.joint_names)],
-        "image_size": capture.image_size,
-    }
-    by_frame = {name: getattr(capture, name) for name in ("shot", "distortion", "intrinsics", "world_to_camera")}
-    arrays = {"timestamps": rounded(capture.timestamps, TIME_DECIMALS)} | by_frame
-    path = folder / "capture.json"
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(json.dumps(head, separators=(",", ":")).encode().removesuffix(b"}") + b",")
-        file.write(as_json({name: np.ascontiguousarray(values) for name, values in arrays.items()})[1:-1])
-        # People are written one by one, so that the text of an hour is never in memory at once.
-        file.write(b',"people":[')
-        for index, (person, rows) in enumerate(groups(capture.person, capture.frame)):
-            record = {
-                "person": person,
-                "height": rounded(capture.height[rows[:1]], DECIMALS)[0],
-                "frame": capture.frame[rows],
-                "positions": rounded(capture.positions[rows], DECIMALS),
-                "observed": np.ascontiguousarray(capture.observed[rows]),
-                "joint_uncertainty": rounded(capture.joint_uncertainty[rows], DECIMALS),
-                "distance_uncertainty": rounded(capture.distance_uncertainty[rows], DECIMALS),
-            }
-            if capture.contact is not None:
-                record["contact"] = np.ascontiguousarray(capture.contact[rows])
-            file.writelines([b",\n" if index else b"\n", as_json(record)])
-        file.write(b"]}\n")
-    return [path]

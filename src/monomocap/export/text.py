@@ -5,6 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import orjson
 
+# A tenth of a millimetre is far below the error of any position.
+DECIMALS = 4
+# Microseconds keep apart the frames of the fastest cameras.
+TIME_DECIMALS = 6
 # Numbers turned into text at once, which bounds the memory that a long capture needs.
 NUMBERS_AT_ONCE = 2**18
 

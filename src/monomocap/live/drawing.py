@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from monomocap.core import Capture
-from monomocap.export.h264 import even_size, resized
+from monomocap.export.h264 import even_size
 from monomocap.export.overlay.pen import BACKGROUND
 from monomocap.export.overlay.scene import Scene
 from monomocap.export.overlay.skeletons import draw_skeletons
@@ -51,7 +51,7 @@ class Drawing:
         distance = np.linalg.norm(roots(recent)[rows] - camera_positions(recent)[last], axis=1)
         order = np.argsort(-distance)
         width, height = even_size(picture.size, min(np.divide(FOOTAGE_BOX_PX, picture.size)))
-        footage = resized(picture.rgb(), (width, height))
+        footage = picture.scaled((width, height))
         draw_skeletons(footage, recent, last, rows[order], distance[order])
         self._scene = self._scene or _HeldScene(recent, SCENE_SIZE_PX)
         self._scene.show(recent)

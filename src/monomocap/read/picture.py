@@ -20,7 +20,7 @@ class _Converter(threading.local):
     """Setting up a conversion takes longer than doing it, so each thread keeps its last."""
 
     def __init__(self) -> None:
-        self.reformat = VideoReformatter().reformat
+        self.reformat, self.rescale = VideoReformatter().reformat, VideoReformatter().reformat
 
 
 _converter = _Converter()
@@ -71,9 +71,21 @@ class Picture:
         """Return the whole upright (H, W, 3) image."""
         if isinstance(self._source, np.ndarray):
             return self._source
+        return self._upright(self._source, self.size)
+
+    def scaled(self, size: tuple[int, int]) -> np.ndarray:
+        """Return the whole upright (H, W, 3) image at an even size. Only that many pixels are turned into RGB."""
+        frame = self._source
+        frame = av.VideoFrame.from_ndarray(frame, "rgb24") if isinstance(frame, np.ndarray) else frame
+        width, height = size[:: -1 if self._turn[0] else 1]
+        layout = "rgb24" if frame.format.is_rgb or frame.format.has_palette else PLANAR_FORMATS[0]
+        small = _converter.rescale(frame, width, height, layout, interpolation="AREA", dst_color_range=ColorRange.MPEG)
+        return self._upright(small, size).copy()  # or else it may be the frame itself, which callers draw on
+
+    def _upright(self, frame: av.VideoFrame, size: tuple[int, int]) -> np.ndarray:
         transposed, flip_x, flip_y = self._turn
-        width, height = self.size[:: -1 if transposed else 1]
-        image: np.ndarray = _converter.reformat(self._source, width, height, "rgb24").to_ndarray()
+        width, height = size[:: -1 if transposed else 1]
+        image: np.ndarray = _converter.reformat(frame, width, height, "rgb24").to_ndarray()
         image = cv2.transpose(image) if transposed else image
         if flip_x or flip_y:
             image = cv2.flip(image, -1 if flip_x and flip_y else int(flip_x))

@@ -7,7 +7,8 @@ import numpy as np
 
 from monomocap.core import Capture, InputError, Progress, silent
 from monomocap.core.files import replacing
-from monomocap.export.h264 import even_size, resized, write_h264
+from monomocap.export.h264 import even_size, write_h264
+from monomocap.export.options import Options
 from monomocap.export.overlay.pen import BACKGROUND
 from monomocap.export.overlay.scene import Scene
 from monomocap.export.overlay.skeletons import draw_skeletons
@@ -22,6 +23,13 @@ SCENE_WIDTH_PX, LEAST_HEIGHT_PX = 768, 432
 X264 = {"preset": "superfast", "crf": "24"}
 
 
+def export_overlay(capture: Capture, folder: Path, options: Options) -> list[Path]:
+    """Write `overlay.mp4`."""
+    path = folder / "overlay.mp4"
+    write_overlay(capture, path, options.video, options.progress)
+    return [path]
+
+
 def write_overlay(capture: Capture, path: str | Path, video: Path | None = None, progress: Progress = silent) -> None:
     """Write an H.264 video over `video` or else the capture's source; without pixels the background is plain.
 
@@ -34,7 +42,7 @@ def write_overlay(capture: Capture, path: str | Path, video: Path | None = None,
         raise InputError(f"{path}: is the source, which the overlay would replace")
     footage_size = even_size(capture.image_size, min(np.divide(FOOTAGE_BOX_PX, capture.image_size)))
     size = footage_size[0] + SCENE_WIDTH_PX, max(footage_size[1], LEAST_HEIGHT_PX)
-    frames = _frames(capture, source.pictures() if source else iter(()), footage_size, size, progress)
+    frames = _frames(capture, source.pictures(footage_size) if source else iter(()), footage_size, size, progress)
     scale = source.time_scale if source else 1
     with replacing(path) as scratch:
         write_h264(scratch, zip(capture.timestamps * scale, frames, strict=True), capture.fps / scale, size, **X264)
@@ -60,7 +68,7 @@ def _frames(
     for frame in range(len(capture.timestamps)):
         progress("overlay", frame, len(capture.timestamps))
         rows, picture = far_to_near[starts[frame] : starts[frame + 1]], next(pictures, None)
-        picture = plain.copy() if picture is None else resized(picture, footage_size)
+        picture = plain.copy() if picture is None else picture
         draw_skeletons(picture, capture, frame, rows, distance[rows])
         canvas[top : top + height, :width], canvas[:, width:] = picture, scene.draw(frame, rows)
         yield canvas

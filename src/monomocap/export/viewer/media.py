@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +12,6 @@ from typing import Any
 from urllib.parse import quote
 
 import av
-import numpy as np
 
 from monomocap.core import Capture
 from monomocap.core.files import replacing
@@ -34,7 +34,7 @@ TIMED = {"mp4", "matroska"}
 
 
 @contextmanager
-def attached_footage(capture: Capture, video: Path | None, page: Path) -> Iterator[dict[str, Any]]:
+def attached_footage(capture: Capture, video: Path | None, page: Path, earlier: Path) -> Iterator[dict[str, Any]]:
     """Yield what the page needs to play the footage. If that is large, it appears beside `page` as the block ends.
 
     The footage's time is the capture's, times `scale`, less `offset`.
@@ -45,12 +45,15 @@ def attached_footage(capture: Capture, video: Path | None, page: Path) -> Iterat
         return
     facts: dict[str, Any] = {"key": _key(source), "scale": source.time_scale}
     link = {"url": quote(beside.name, errors="replace")}
-    if earlier := _earlier(page, beside, facts["key"]):
-        yield {"video": earlier if "data" in earlier else earlier | link}
+    if entry := _earlier(earlier / page.name, earlier / beside.name, facts["key"]):
+        if "data" not in entry and earlier != page.parent:
+            with replacing(beside) as footage:
+                shutil.copyfile(earlier / beside.name, footage)
+        yield {"video": entry if "data" in entry else entry | link}
         return
     with replacing(beside, only_if=_is_large) as footage:
         offset = None
-        if source.is_video:
+        if source.is_video and not source.damaged:  # a browser gives up at the first packet that it cannot decode
             with suppress(av.FFmpegError):  # packets that an MP4 will not take, such as with a clock that restarts
                 offset = _copy(source, footage.absolute())
         facts["offset"] = _preview(source, capture, footage.absolute()) if offset is None else offset
@@ -117,7 +120,5 @@ def _preview(source: Source, capture: Capture, path: Path) -> float:
     """Encode the captured frames small. Return the source's time at which the preview starts."""
     whole = source.footage.image_size
     size = even_size(whole, min((PHOTO_SIDE_PX if source.footage.stills else PREVIEW_SIDE_PX) / max(whole), 1))
-    step = np.divide(whole, size)
-    to_image = np.column_stack([np.diag(step), (step - 1) / 2])
-    pictures = ((seconds, picture.cut(to_image, size)) for seconds, picture in source.footage)
+    pictures = ((seconds, picture.scaled(size)) for seconds, picture in source.footage)
     return write_h264(path, pictures, capture.fps / source.time_scale, size, **PREVIEW_X264)
