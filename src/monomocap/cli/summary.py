@@ -64,9 +64,12 @@ def summarise(outcome: Outcome) -> None:
     shots = len(np.unique(capture.shot))
     found = _count(len(capture.people), "person", "people") if len(capture) else "nobody was found"
     frames = _count(len(capture.timestamps), "frame", "frames") + (f" of {shots} shots" if shots > 1 else "")
+    frames += f" at {capture.fps:.4g} fps" if len(capture.timestamps) > shots else ""
     out.print(f"{outcome.source.name or outcome.folder.name}: {found} in {frames}", style="bold")
     if len(capture):
         out.print(_people(capture), soft_wrap=False)
+        if len(capture.people) > 1:
+            out.print("viewer.html shows who has which number", style="dim")
         transforms = capture.world_to_camera[capture.shot == capture.shot[capture.frame[0]]]
         height = -transforms[0, :3, 2] @ transforms[0, :3, 3]
         motion = ("still" if (transforms == transforms[0]).all() else "moving") + ", " if len(transforms) > 1 else ""
@@ -78,12 +81,14 @@ def summarise(outcome: Outcome) -> None:
 
 def _people(capture: Capture) -> Table:
     everyone = list(groups(capture.person, capture.frame))
-    table = Table("Person", "Height", "Distance", "Seen", box=None, header_style="dim", pad_edge=False)
-    distance = length(capture.points_camera()[:, BODY.index("pelvis")])
+    table = Table("Person", "Height", "Distance", "Seen", "First seen at", box=None, header_style="dim", pad_edge=False)
+    pelvis = capture.points_camera()[:, BODY.index("pelvis")]
     for person, rows in everyone[:MOST_ROWS]:
         first, last = capture.timestamps[capture.frame[rows[[0, -1]]]]
-        away = f"{np.median(distance[rows]):.1f} m +/- {np.median(capture.distance_uncertainty[rows]):.1f}"
-        table.add_row(str(person), f"{capture.height[rows[0]]:.2f} m", away, f"{first:.1f} to {last:.1f} s")
+        away = f"{np.median(length(pelvis[rows])):.1f} m +/- {np.median(capture.distance_uncertainty[rows]):.1f}"
+        across = capture.camera(capture.frame[rows[0]]).project(pelvis[rows[0]])[0] / capture.image_size[0]
+        place = f"{np.clip(across, 0, 1):.0%} from the left"
+        table.add_row(str(person), f"{capture.height[rows[0]]:.2f} m", away, f"{first:.1f} to {last:.1f} s", place)
     if len(everyone) > MOST_ROWS:
         table.add_row(f"+{len(everyone) - MOST_ROWS}")
     return table
