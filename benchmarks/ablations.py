@@ -15,13 +15,14 @@ import torch
 
 from monomocap.cli.terminal import progress_bars
 from monomocap.evaluation import metrics
-from monomocap.training.data import split_clips, to_tensors
+from monomocap.synthesis.motion.clips import Motion
+from monomocap.synthesis.motion.folder import read_motion
+from monomocap.synthesis.motion.held_out import split_motion
+from monomocap.synthesis.scenes.compose import compose
+from monomocap.synthesis.scenes.options import SceneOptions
+from monomocap.training.data import Sources, to_tensors
 from monomocap.training.loop import Run
-from monomocap.training.motion.clips import Motion
-from monomocap.training.motion.folder import read_motion
-from monomocap.training.recipe import Recipe, read_recipe
-from monomocap.training.scenes.compose import compose
-from monomocap.training.scenes.options import SceneOptions
+from monomocap.training.recipe import Recipe
 
 STEPS = 600
 FRAMES = 8
@@ -56,8 +57,8 @@ class Study:
     """The motion and the test scenes, which all runs share."""
 
     def __init__(self, corpus, out, steps):
-        subjects = read_recipe("scene").data.validation_subjects
-        self.training, self.held_out = map(Motion, split_clips(read_motion(corpus), subjects))
+        self.split = split_motion(read_motion(corpus))
+        self.training, self.held_out = Motion(self.split.training), Motion(self.split.held_out)
         self.out, self.steps = out / f"{steps}-steps", steps
         self.tests = {
             name: compose(np.random.default_rng(0), self.held_out, SceneOptions(**options), TEST_SHAPE)
@@ -72,9 +73,10 @@ class Study:
         def source(motion, rng, shape):
             return compose(rng, motion, recipe.scenes, shape)
 
-        run = Run(recipe, self.out / recipe.lifter / name / f"seed-{seed}", partial(source, self.held_out))
+        sources = Sources(partial(source, self.training), partial(source, self.held_out), self.split.described, "")
+        run = Run(recipe, self.out / recipe.lifter / name / f"seed-{seed}", sources)
         with progress_bars() as progress:
-            run.train(partial(source, self.training), lambda _, done, total: progress(name, done, total))
+            run.train(lambda _, done, total: progress(name, done, total))
         return run.average
 
     @torch.no_grad()

@@ -19,11 +19,11 @@ from monomocap.core.body import length, stature, unit
 from monomocap.core.rows import runs
 from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS, LIMB_JOINTS, both
 from monomocap.lift import lift, open_lifter
-from monomocap.training.motion.clips import FPS
-from monomocap.training.motion.folder import read_motion
-from monomocap.training.recipe import read_recipe
-from monomocap.training.scenes import bodies, staging
-from monomocap.training.scenes.options import SceneOptions
+from monomocap.synthesis.motion.clips import FPS
+from monomocap.synthesis.motion.folder import read_motion
+from monomocap.synthesis.motion.held_out import split_motion
+from monomocap.synthesis.scenes import bodies, staging
+from monomocap.synthesis.scenes.options import SceneOptions
 
 COCO = (*LIMB_JOINTS, "nose", *both("eye", "ear"))
 NOISE_M = 0.015
@@ -168,8 +168,7 @@ def latest_frame(rng, clips):
 
 def held_out(clips):
     """Return the validation subjects' motion, without stairs and ladders."""
-    subjects = read_recipe("scene").data.validation_subjects
-    motions = [clip.points for clip in clips if clip.subject in subjects]
+    motions = [clip.points for clip in split_motion(clips).held_out]
     return [points for points in motions if np.percentile(points[..., 2].min(1), 75) < 0.1]
 
 

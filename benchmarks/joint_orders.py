@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from monomocap.core.skeleton import LANDMARKS, Skeleton
 from monomocap.read.keypoints.layouts import LAYOUTS
 from monomocap.read.keypoints.shapes import possible_layouts
-from monomocap.training.motion.corpus import read_corpus
+from monomocap.synthesis.motion.corpus import read_corpus
 
 CASES = 300
 FRAMES = 12

@@ -20,9 +20,9 @@ from tracking_crowds import Scene, compose
 from monomocap.core import Keypoints, Skeleton
 from monomocap.core.rows import groups
 from monomocap.core.skeleton import LIMB_JOINTS, both
+from monomocap.synthesis.motion.corpus import read_corpus
 from monomocap.track import track
 from monomocap.track.gaps import fill_gaps
-from monomocap.training.motion.corpus import read_corpus
 
 TRUE_JOINTS = Skeleton(LIMB_JOINTS)
 # The order of the joints in the reference recordings' truth.

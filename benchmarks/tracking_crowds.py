@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from monomocap.core import Camera, Keypoints, Skeleton
 from monomocap.core.skeleton import LANDMARKS, LIMB_JOINTS, both
-from monomocap.training.motion.clips import FPS
+from monomocap.synthesis.motion.clips import FPS
 
 SECONDS = 12
 COCO = Skeleton(("nose", *both("eye", "ear"), *LIMB_JOINTS))

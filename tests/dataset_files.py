@@ -140,7 +140,7 @@ def write_kitti(folder, photographs=3):
             numbers = [*(pixels.min(0) - 4), *(pixels.max(0) + 4), 1.8, 0.5, 0.9, *base, 0.1]
             lines.append("Pedestrian 0.00 0 -0.20 " + " ".join(f"{value:.5f}" for value in numbers))
         made(folder / "training" / "label_2" / f"{number:06}.txt").write_text("\n".join(lines) + "\n")
-        made(folder / "training" / "calib" / f"{number:06}.txt").write_text(f"P0: 1 2 3\nP2: {projection}\n\n")
+        made(folder / "training" / "calib" / f"{number:06}.txt").write_text(f"P0: {projection}\nP2: {projection}\n\n")
         joints = np.column_stack([STREET.project(pick(people[0], COCO_17)), np.full(17, 0.9)])
         found = [{"keypoints": joints.ravel().tolist()}]
         made(folder / "pifpaf" / f"{number:06}.png.predictions.json").write_text(json.dumps(found))

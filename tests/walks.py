@@ -6,7 +6,7 @@ from figures import walker
 from monomocap.core import BODY
 from monomocap.core.body import complete
 from monomocap.core.skeleton import LANDMARKS
-from monomocap.training.motion.clips import FPS, Clip
+from monomocap.synthesis.motion.clips import FPS, Clip
 
 
 def walk(name="walk", frames=60, partner=None, **gait):

@@ -127,7 +127,7 @@ def test_wrong_choices_get_a_clear_error(tmp_path):
         read("human36m", tmp_path, cameras=(4,))
     with pytest.raises(InputError, match="testing only"):
         read("mupots", tmp_path, True)
-    with pytest.raises(InputError, match="one of mupots"):
+    with pytest.raises(InputError, match="one of motion, mupots"):
         find_dataset("coco")
 
 

@@ -12,9 +12,9 @@ from monomocap.core import BODY, InputError
 from monomocap.core.skeleton import LANDMARKS
 from monomocap.evaluation.datasets import DATASETS
 from monomocap.training.data import open_sources
+from monomocap.training.ground import clips_of, regress_ground
 from monomocap.training.loop import Run
 from monomocap.training.recipe import Recipe
-from monomocap.training.scenes.ground import clips_of, regress_ground
 
 TINY = {
     "scene": {"width": 16, "layers": 2, "heads": 1},
@@ -52,8 +52,7 @@ def make_recipe(lifter="scene", mirror=False, **data):
 
 
 def draw(root, shape=(16, 3, 9), **options):
-    source, _ = open_sources(make_recipe(**options), root / options["dataset"])
-    return source(np.random.default_rng(0), shape)
+    return open_sources(make_recipe(**options), root / options["dataset"]).training(np.random.default_rng(0), shape)
 
 
 def tilt_deg(world, pitch_deg):
@@ -140,9 +139,8 @@ def test_kitti_knows_only_the_root_and_has_no_clean_2d(root):
 def test_every_kind_of_data_lowers_the_loss(root, tmp_path, monkeypatch, lifter, data):
     monkeypatch.setattr("monomocap.training.loop.draw_curves", lambda *_: None)
     recipe = make_recipe(lifter, distinct_batches=1, **data)
-    training, validation = open_sources(recipe, root / data["dataset"])
-    run = Run(recipe, tmp_path, validation)
-    run.train(training)
+    run = Run(recipe, tmp_path, open_sources(recipe, root / data["dataset"]))
+    run.train()
     assert run.history[1]["loss"] < run.history[0]["loss"]
     assert all(torch.isfinite(weights).all() for weights in run.network.parameters())
 

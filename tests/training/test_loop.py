@@ -14,9 +14,9 @@ import monomocap
 from monomocap import BODY, InputError, MonomocapError
 from monomocap.core.skeleton import SIDES
 from monomocap.lift import MODELS, open_lifter
-from monomocap.training.checkpoint import read_checkpoint
+from monomocap.training.checkpoint import read_checkpoint, write_checkpoint
 from monomocap.training.data import open_sources, to_tensors
-from monomocap.training.loop import Run, train
+from monomocap.training.loop import Run
 from monomocap.training.onnx_file import load_weights
 from monomocap.training.recipe import SHIPPED_RECIPES, Recipe, read_recipe
 
@@ -42,12 +42,14 @@ precision = "float32"
 KILLED = """
 import os, signal, sys
 from pathlib import Path
-from monomocap.training.loop import train
+from monomocap.training.data import open_sources
+from monomocap.training.loop import Run
 from monomocap.training.recipe import read_recipe
 def die(stage, done, total):
     if done == 6:
         os.kill(os.getpid(), signal.SIGKILL)
-train(read_recipe(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), progress=die)
+recipe = read_recipe(sys.argv[1])
+Run(recipe, Path(sys.argv[3]), open_sources(recipe, Path(sys.argv[2]))).train(die)
 """
 
 
@@ -79,9 +81,8 @@ def recipe(**training):
 
 
 def trained(folder, out, **training):
-    source, validation = open_sources(recipe(), folder)
-    run = Run(recipe(**training), out, validation)
-    run.train(source)
+    run = Run(recipe(**training), out, open_sources(recipe(), folder))
+    run.train()
     return run
 
 
@@ -144,7 +145,9 @@ def test_two_processes_train_together_and_write_a_file_that_runs(folder, unbroke
 def test_the_shipped_onnx_file_agrees_with_the_torch_network(folder, shape):
     network = read_recipe("scene").build().eval()
     load_weights(network, MODELS["scene"])
-    batch = to_tensors(open_sources(recipe(), folder)[0](np.random.default_rng(0), shape), network, torch.device("cpu"))
+    batch = to_tensors(
+        open_sources(recipe(), folder).training(np.random.default_rng(0), shape), network, torch.device("cpu")
+    )
     inputs = [batch[name] for name in ("rays", "times", "focal")]
     with torch.no_grad():
         expected = network(*inputs)
@@ -154,16 +157,29 @@ def test_the_shipped_onnx_file_agrees_with_the_torch_network(folder, shape):
 
 
 def test_training_continues_from_the_shipped_file(folder, tmp_path):
-    source, validation = open_sources(recipe(), folder)
+    sources = open_sources(recipe(), folder)
     short = recipe(steps=2, learning_rate=1e-4).model_copy(update={"network": read_recipe("scene").network})
     errors = []
     for name, start in (("fresh", None), ("continued", MODELS["scene"])):
-        run = Run(short, tmp_path / name, validation, start)
-        run.train(source)
+        run = Run(short, tmp_path / name, sources, start)
+        run.train()
         errors.append(run.history[-1]["validation_pose_mm"])
     assert errors[1] < errors[0] / 1.5
     with pytest.raises(InputError, match="another network"):
-        Run(recipe(), tmp_path, validation, MODELS["scene"])
+        Run(recipe(), tmp_path, sources, MODELS["scene"])
+
+
+def test_a_run_is_not_resumed_on_other_data(folder, unbroken):
+    other = Recipe(**tomllib.loads(RECIPE), data={"validation_subjects": ["1"]})
+    with pytest.raises(InputError, match="other data"):
+        Run(other, unbroken, open_sources(other, folder))
+
+
+def test_a_checkpoint_that_does_not_name_its_data_is_resumed(folder, unbroken, tmp_path):
+    state = read_checkpoint(unbroken / "checkpoint.pt")
+    del state["origin"]
+    write_checkpoint(tmp_path / "checkpoint.pt", state)
+    assert Run(recipe(), tmp_path, open_sources(recipe(), folder)).history == state["history"]
 
 
 def test_a_diverged_loss_is_reported_and_leaves_the_last_good_checkpoint(folder, tmp_path):
@@ -176,7 +192,7 @@ def test_a_diverged_loss_is_reported_and_leaves_the_last_good_checkpoint(folder,
 
 def test_an_empty_motion_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no motion"):
-        train(recipe(), tmp_path, tmp_path / "run")
+        open_sources(recipe(), tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -187,6 +203,7 @@ def test_an_empty_motion_folder_is_refused(tmp_path):
         ('"scene"', '"other"', "one of scene"),
         ("width", "wide", "wide"),
         ("heads = 2", "heads = 3", "heads"),
+        ("[scenes]", "[fine_tuning]\nstepz = 3\n[scenes]", "stepz"),
         ("[scenes]", "[scenes", "not a TOML file"),
     ],
 )

@@ -43,8 +43,10 @@ _TABLES = {
 
 
 def evaluate(
-    dataset: Annotated[str, Argument(help="mupots, mpi-inf-3dhp, panoptic, human36m or kitti.")],
-    data: Annotated[Path, Option(metavar="DIR", help="The data set, in its owners' layout.")],
+    dataset: Annotated[
+        str, Argument(help="motion (your own files), mupots, mpi-inf-3dhp, panoptic, human36m or kitti.")
+    ],
+    data: Annotated[Path, Option(metavar="DIR", help="A folder of motion, or a data set in its owners' layout.")],
     model: Annotated[
         str | None, Option(metavar="NAME|FILE", help="scene (default), potr3d, radial, or your own.")
     ] = None,
@@ -58,7 +60,7 @@ def evaluate(
     matched_only: Annotated[bool, Option("--matched-only", help="Leave out the people who were missed.")] = False,
     json_file: Annotated[Path | None, Option("--json", metavar="FILE", help="Also write the figures here.")] = None,
 ) -> None:
-    """Score a lifter, or another method's predictions, on a public data set by its protocol."""
+    """Score a lifter on your own motion or a public data set, or another method's predictions on the latter."""
     from monomocap.evaluation import report
 
     if predictions is not None and (model or raw or keypoints):

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from monomocap.cli import terminal
+from monomocap.core import InputError
 
 
 def synthesize(
@@ -18,9 +19,15 @@ def synthesize(
     seed: Annotated[int, Option(min=0, help="The same seed gives the same scenes.")] = 0,
 ) -> None:
     """Compose scenes as a recipe says, and write their keypoints, camera and truth, and a picture of them."""
-    from monomocap.training import synthesize as synthesis
+    from monomocap.synthesis.motion.clips import Motion
+    from monomocap.synthesis.motion.folder import read_motion
+    from monomocap.synthesis.scene_files import write_scenes
     from monomocap.training.recipe import read_recipe
 
+    chosen = read_recipe(recipe)
+    if not chosen.data.is_motion:
+        raise InputError(f"scenes are written from motion files only, but the recipe names {chosen.data.dataset}")
+    motion = Motion(read_motion(data, chosen.data.amc_fps))
     with terminal.progress_bars() as progress:
-        picture = synthesis.synthesize(read_recipe(recipe), data, out, (scenes, people, frames), seed, progress)
+        picture = write_scenes(motion, chosen.scenes, out, (scenes, people, frames), seed, progress)
     terminal.out.print(f"Wrote the scenes to {out}; see {picture}")

@@ -11,12 +11,12 @@ from monomocap.core.files import blaming
 from monomocap.evaluation.datasets import Dataset
 from monomocap.evaluation.recording import Recording
 from monomocap.read.calibration import fit_camera
-from monomocap.read.keypoints import read_keypoints
+from monomocap.read.keypoints import FORMATS, read_keypoints
 
 # Some videos end a frame or two before their labels do.
 MISSING_FRAMES = 2
 # After the recording's name: what `monomocap run` writes, a file, what OpenPifPaf writes and once wrote, a folder.
-ENDINGS = ("/keypoints.npz", ".npz", ".json", ".png.predictions.json", ".png.pifpaf.json", "")
+ENDINGS = ("/keypoints.npz", *FORMATS, ".png.predictions.json", ".png.pifpaf.json", "")
 
 
 def open_detections(dataset: Dataset, path: Path, skeleton: str | None = None) -> Callable[[Recording], Keypoints]:
@@ -37,7 +37,7 @@ def _read(folder: Path, recording: Recording, skeleton: str | None) -> Keypoints
         return _on_frames_of(recording, read_keypoints(path), path)
     size = recording.camera.image_size
     keypoints = read_keypoints(path, fps=recording.fps, image_size=size, skeleton=skeleton, stills=False)
-    # A frame whose file is missing leaves a gap in the times.
+    # The readers keep only every nth frame of a file that has only those.
     number = np.round(keypoints.timestamps * recording.fps).astype(int)
     timestamps = np.arange(number[-1] + 1) / recording.fps
     whole = Keypoints(keypoints.keypoints, number[keypoints.frame], timestamps, keypoints.joint_names, size)

@@ -39,6 +39,8 @@ class Recording:
     """(R, 4) left, top, right and bottom, in a set that labels boxes in place of joints."""
     up: np.ndarray | None = None
     """(3,) the floor's normal in the camera's axes, where the calibration tells."""
+    detected: Keypoints | None = None
+    """What a made-up detector reports of a composed scene. It is the lifter's input, in place of `pixels`."""
 
     @property
     def timestamps(self) -> np.ndarray:
@@ -47,5 +49,7 @@ class Recording:
 
     def labels(self) -> Keypoints:
         """Return the labelled 2D joints, with their identities, as a lifter's input."""
+        if self.detected is not None:
+            return self.detected
         points = np.concatenate([self.pixels, np.ones_like(self.pixels[..., :1])], -1)
         return Keypoints(points, self.frame, self.timestamps, self.joint_names, self.camera.image_size, self.person)

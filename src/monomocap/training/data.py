@@ -1,9 +1,10 @@
 """Where batches come from, and their form as a network takes them."""
 
+import hashlib
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,35 +15,39 @@ from monomocap.evaluation.datasets import Dataset, find_dataset
 from monomocap.evaluation.detections import open_detections
 from monomocap.evaluation.recording import Recording
 from monomocap.lift.filling import fill_missing
-from monomocap.training.motion.clips import Clip, Motion
-from monomocap.training.motion.folder import read_motion
+from monomocap.synthesis.motion.clips import Clip, Motion
+from monomocap.synthesis.motion.folder import read_motion
+from monomocap.synthesis.motion.held_out import Split, split_motion, split_subjects
+from monomocap.synthesis.scenes.batch import Scenes
+from monomocap.synthesis.scenes.compose import compose
+from monomocap.training.ground import clips_of
 from monomocap.training.networks.base import Network, Tensors
 from monomocap.training.recipe import Recipe
 from monomocap.training.recorded import Take, cut_scenes, make_take
-from monomocap.training.scenes.batch import Scenes
-from monomocap.training.scenes.compose import compose
-from monomocap.training.scenes.ground import clips_of
 
 Source = Callable[[np.random.Generator, tuple[int, int, int]], Scenes]
 """Makes scenes of the shape (scenes, people, frames), using no other randomness than the generator's."""
-Part = TypeVar("Part", Clip, Take)
 
 
-def split_clips(clips: list[Part], held_out: tuple[str, ...]) -> tuple[list[Part], list[Part]]:
-    """Return clips for training and for validation. A single subject has to serve for both."""
-    subjects = sorted({clip.subject for clip in clips})
-    if unknown := set(held_out) - set(subjects):
-        raise InputError(f"the validation subject {unknown.pop()!r} is not in the data")
-    held = set(held_out or subjects[::-10])
-    validation = [clip for clip in clips if clip.subject in held]
-    return [clip for clip in clips if clip.subject not in held] or validation, validation
+class Sources(NamedTuple):
+    """Scenes for training and for validation."""
+
+    training: Source
+    validation: Source
+    held_out: str
+    """What validation is made from, in words."""
+    digest: str
+    """Tells what is trained on from other data, wherever its folder lies."""
 
 
-def open_sources(recipe: Recipe, folder: Path) -> tuple[Source, Source]:
-    """Return the sources for training and for validation."""
+def open_sources(recipe: Recipe, folder: Path) -> Sources:
+    """Read a folder as the recipe's `[data]` says."""
     data = recipe.data
-    if data.dataset is None:
-        return _composed(recipe, read_motion(folder, data.amc_fps))
+    if data.is_motion:
+        split = split_motion(read_motion(folder, data.amc_fps), data.validation_subjects)
+        if not split.training:
+            raise InputError(f"{folder}: holds no motion to train on, only {split.described} for validation")
+        return _composed(recipe, split)
     dataset = find_dataset(data.dataset)
     recordings = dataset.recordings(folder, True, data.cameras)
     if data.use == "recorded":
@@ -54,10 +59,10 @@ def open_sources(recipe: Recipe, folder: Path) -> tuple[Source, Source]:
         lacking |= set(LANDMARKS.names) - set(recording.joint_names)
     if not clips:
         raise InputError(f'{folder}: holds no motion of whole bodies to compose scenes from; set use = "recorded"')
-    return _composed(recipe, clips, lacking)
+    return _composed(recipe, split_subjects(clips, data.validation_subjects), lacking)
 
 
-def _composed(recipe: Recipe, clips: list[Clip], guessed: Collection[str] = ()) -> tuple[Source, Source]:
+def _composed(recipe: Recipe, split: Split[Clip], guessed: Collection[str] = ()) -> Sources:
     """The `guessed` joints help to place and hide people, but the network neither sees them nor learns them."""
     hidden = LANDMARKS.indices(guessed)
 
@@ -67,11 +72,11 @@ def _composed(recipe: Recipe, clips: list[Clip], guessed: Collection[str] = ()) 
         scenes.contact[..., [name in guessed for name in FOOT_POINTS]] = np.nan
         return scenes
 
-    training, validation = split_clips(clips, recipe.data.validation_subjects)
-    return partial(source, Motion(training)), partial(source, Motion(validation))
+    training, validation = (partial(source, Motion(clips)) for clips in (split.training, split.held_out))
+    return Sources(training, validation, split.described, _digest(split.training))
 
 
-def _recorded(recipe: Recipe, folder: Path, dataset: Dataset, recordings: Iterable[Recording]) -> tuple[Source, Source]:
+def _recorded(recipe: Recipe, folder: Path, dataset: Dataset, recordings: Iterable[Recording]) -> Sources:
     data = recipe.data
     detect = None if data.keypoints is None else open_detections(dataset, folder / data.keypoints, data.skeleton)
     every = (
@@ -85,8 +90,13 @@ def _recorded(recipe: Recipe, folder: Path, dataset: Dataset, recordings: Iterab
     def source(part: list[Take], rng: np.random.Generator, shape: tuple[int, int, int]) -> Scenes:
         return cut_scenes(rng, part, recipe.scenes.mirror, shape)
 
-    training, validation = split_clips(takes, data.validation_subjects)
-    return partial(source, training), partial(source, validation)
+    training, held_out, described = split_subjects(takes, data.validation_subjects)
+    return Sources(partial(source, training), partial(source, held_out), described, _digest(training))
+
+
+def _digest(parts: Iterable[Clip | Take]) -> str:
+    """The points themselves differ in their last digit from one processor to another."""
+    return hashlib.sha256(repr([(part.subject, len(part.points)) for part in parts]).encode()).hexdigest()
 
 
 def to_tensors(scenes: Scenes, network: Network, device: torch.device) -> Tensors:

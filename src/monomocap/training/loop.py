@@ -1,6 +1,7 @@
 """The training loop, shared by all lifters."""
 
 import copy
+import hashlib
 import math
 from collections import defaultdict
 from pathlib import Path
@@ -14,7 +15,7 @@ from torch import nn
 from monomocap.core import InputError, MonomocapError, Progress, silent
 from monomocap.training.checkpoint import read_checkpoint, write_checkpoint
 from monomocap.training.curves import draw_curves
-from monomocap.training.data import Source, open_sources, to_tensors
+from monomocap.training.data import Source, Sources, to_tensors
 from monomocap.training.networks.base import Network, Tensors
 from monomocap.training.networks.layers import Block
 from monomocap.training.onnx_file import load_weights, write_onnx
@@ -37,22 +38,15 @@ class _Objective(nn.Module):
         return self.network.losses(batch)
 
 
-def train(recipe: Recipe, data: Path, out: Path, start_from: Path | None = None, progress: Progress = silent) -> Path:
-    """Train on a folder of motion, resuming from the checkpoint in `out` if there is one. Returns the ONNX file."""
-    training, validation = open_sources(recipe, data)
-    run = Run(recipe, out, validation, start_from)
-    run.train(training, progress)
-    return run.export()
-
-
 class Run:
     """A network with its optimisers, history and folder.
 
     Every step's randomness follows from the seed and the step's number, so a resumed run equals an unbroken one.
     """
 
-    def __init__(self, recipe: Recipe, out: Path, validation: Source, start_from: Path | None = None) -> None:
-        self.recipe, self.options, self.out = recipe, recipe.training, out
+    def __init__(self, recipe: Recipe, out: Path, sources: Sources, start_from: Path | None = None) -> None:
+        self.recipe, self.options, self.out, self.sources = recipe, recipe.training, out, sources
+        self.start_from = start_from
         # Switches in a recipe leave some parameters unused; and several processes share a CPU only if told so.
         sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
         self.accelerator = Accelerator(cpu=not torch.cuda.is_available(), kwargs_handlers=[sharing])
@@ -61,16 +55,20 @@ class Run:
         if start_from is not None:
             load_weights(self.network, start_from)
         self.average = copy.deepcopy(self.network).eval()
+        self.first_weights = copy.deepcopy(self.network.state_dict())
         self.optimizers = _optimizers(self.network, self.options)
         self.history: list[dict[str, float]] = []
         self.checkpoint = out / "checkpoint.pt"
+        self.held_out = [
+            self._batch(sources.validation, _VALIDATION, number) for number in range(self.options.validation_batches)
+        ]
+        self.origin = [sources.digest, start_from and hashlib.sha256(start_from.read_bytes()).hexdigest()]
         if self.checkpoint.exists():
             self._resume(read_checkpoint(self.checkpoint))
-        self.held_out = [
-            self._batch(validation, _VALIDATION, number) for number in range(self.options.validation_batches)
-        ]
+        elif start_from is not None:
+            self._validate({"step": 0})
 
-    def train(self, source: Source, progress: Progress = silent) -> None:
+    def train(self, progress: Progress = silent) -> None:
         """Take the steps that remain."""
         options, device = self.options, self.accelerator.device
         if options.compile:
@@ -80,7 +78,9 @@ class Run:
         low_precision = options.precision == "bf16" or (options.precision == "auto" and _has_fast_bfloat16(device))
         recent = defaultdict(list)
         for step in range(int(self.history[-1]["step"]) if self.history else 0, options.steps):
-            batch = self._batch(source, _BATCHES, step % (self.recipe.data.distinct_batches or options.steps))
+            batch = self._batch(
+                self.sources.training, _BATCHES, step % (self.recipe.data.distinct_batches or options.steps)
+            )
             torch.manual_seed(self._rng(_DROPOUT, step).integers(2**62))
             with (
                 torch.autocast(device.type, torch.bfloat16, low_precision),
@@ -103,7 +103,7 @@ class Run:
         path = self.out / "model.onnx"
         if self.accelerator.is_main_process:
             notes = error_table(self.average, self.held_out) | {"recipe": self.recipe.model_dump(mode="json")}
-            write_onnx(self.average, path, notes)
+            write_onnx(self.average, path, notes, self.start_from)
         self.accelerator.wait_for_everyone()
         return path
 
@@ -125,22 +125,30 @@ class Run:
             optimizer.zero_grad()
         # Early on, the average is kept short, or it would mostly remember the untrained network.
         fresh = 1 - min(self.options.averaging, step / (step + 9))
-        for mean, now in zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True):
-            mean.copy_(mean.lerp(now, fresh) if mean.is_floating_point() else now)
+        means, retained = self.average.state_dict(), self.options.retain if self.start_from else 0
+        for name, now in self.network.state_dict().items():
+            mean, first = means[name], self.first_weights[name]
+            mean.copy_(mean.lerp(now.lerp(first, retained), fresh) if mean.is_floating_point() else now)
 
-    def _record(self, losses: dict[str, float]) -> None:
+    def _validate(self, losses: dict[str, float]) -> None:
         figures = validate(self.average, self.held_out)
         if not all(map(math.isfinite, figures.values())):
             raise self._diverged(int(losses["step"]))
         self.history.append(losses | {f"validation_{name}": value for name, value in figures.items()})
+
+    def _record(self, losses: dict[str, float]) -> None:
+        self._validate(losses)
         if self.accelerator.is_main_process:
             parts = {name: part.state_dict() for name, part in self._parts().items()}
-            write_checkpoint(self.checkpoint, parts | {"history": self.history, "identity": self._identity()})
+            facts = {"history": self.history, "identity": self._identity(), "origin": self.origin}
+            write_checkpoint(self.checkpoint, parts | facts)
             draw_curves(self.history, self.out)
 
     def _resume(self, state: dict[str, Any]) -> None:
         if state["identity"] != self._identity():
             raise InputError(f"{self.checkpoint}: belongs to another network or optimizer; choose another folder")
+        if state.get("origin", self.origin) != self.origin:
+            raise InputError(f"{self.checkpoint}: its run had other data or another --start-from; choose another --out")
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
         self.history = state["history"]
@@ -153,7 +161,7 @@ class Run:
         return [self.recipe.lifter, self.recipe.network, self.options.optimizer]
 
     def _diverged(self, step: int) -> MonomocapError:
-        kept = f"; {self.checkpoint} still holds step {self.history[-1]['step']}" if self.history else ""
+        kept = f"; {self.checkpoint} still holds step {self.history[-1]['step']}" if self.checkpoint.exists() else ""
         return MonomocapError(f"the loss diverged at step {step}: lower the learning rate{kept}")
 
 

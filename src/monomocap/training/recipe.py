@@ -16,10 +16,10 @@ from pydantic import (
 
 from monomocap.core.errors import InputError
 from monomocap.core.files import check_file
-from monomocap.training.motion.folder import AMC_FPS
+from monomocap.synthesis.motion.folder import AMC_FPS
+from monomocap.synthesis.scenes.options import Options, SceneOptions, Share
 from monomocap.training.networks import NETWORKS
 from monomocap.training.networks.base import Network
-from monomocap.training.scenes.options import Options, SceneOptions, Share
 
 SHIPPED_RECIPES = Path(__file__).parent / "recipes"
 
@@ -29,8 +29,8 @@ Shape = tuple[PositiveInt, PositiveInt, PositiveInt]
 class DataOptions(Options):
     """The `[data]` table."""
 
-    dataset: str | None = None
-    """A name that `monomocap evaluate` takes; by default the folder holds motion files."""
+    dataset: str = "motion"
+    """A name that `monomocap evaluate` takes."""
     cameras: tuple[NonNegativeInt, ...] = ()
     """Those of the data set to use; by default its protocol's."""
     use: Literal["composed", "recorded"] = "composed"
@@ -44,13 +44,18 @@ class DataOptions(Options):
     amc_fps: PositiveFloat = AMC_FPS
     """The rate of AMC files, which state none."""
     validation_subjects: tuple[str, ...] = ()
-    """Held out of training; by default every tenth subject."""
+    """Held out of training; by default as `synthesis.motion.held_out` decides."""
     distinct_batches: PositiveInt | None = None
     """Repeat the same batches after this many, in place of composing new ones for ever."""
 
+    @property
+    def is_motion(self) -> bool:
+        """Whether the folder holds motion files, not a public data set."""
+        return self.dataset.lower() == "motion"
+
     @model_validator(mode="after")
     def _agree(self) -> Self:
-        if self.dataset is None and (self.use == "recorded" or self.cameras):
+        if self.is_motion and (self.use == "recorded" or self.cameras):
             raise ValueError('cameras and use = "recorded" need a dataset')
         if self.keypoints is not None and self.use != "recorded":
             raise ValueError('keypoints need use = "recorded": no detector has seen a composed scene')
@@ -75,6 +80,8 @@ class TrainingOptions(Options):
     epoch_steps: PositiveInt = 1000
     averaging: Annotated[float, Field(ge=0, lt=1)] = 0
     """Decay of the moving average of the weights, which is what is validated and exported."""
+    retain: Share = 0
+    """The share that the starting weights keep in that average. It limits what fine-tuning makes a lifter forget."""
     precision: Literal["auto", "bf16", "float32"] = "auto"
     compile: bool = False
     """Compile the transformer blocks, which needs a C++ compiler."""
@@ -90,13 +97,20 @@ class Recipe(Options):
     data: DataOptions = DataOptions()
     scenes: SceneOptions = SceneOptions()
     training: TrainingOptions
+    fine_tuning: dict[str, Any] = Field(default_factory=dict)
+    """Keys that replace those of `training` in a run that starts from trained weights."""
 
     @model_validator(mode="after")
     def _fits_the_lifter(self) -> Self:
         if self.lifter not in NETWORKS:
             raise ValueError(f"lifter must be one of {', '.join(NETWORKS)}, not {self.lifter!r}")
         NETWORKS[self.lifter][1](**self.network)
+        self.scheduled(**self.fine_tuning)
         return self
+
+    def scheduled(self, **changes: Any) -> Self:
+        """Return the recipe with some keys of `training` replaced."""
+        return self.model_copy(update={"training": TrainingOptions(**dict(self.training) | changes)})
 
     def build(self) -> Network:
         """Make the untrained network."""
@@ -108,6 +122,10 @@ def read_recipe(source: str | Path) -> Recipe:
     """Read a recipe from a file, or a shipped one by its name."""
     shipped = {path.stem: path for path in SHIPPED_RECIPES.glob("*.toml")}
     path = shipped.get(str(source), Path(source))
+    if not path.exists():
+        raise InputError(
+            f"there is no recipe {str(source)!r}: give one of {', '.join(sorted(shipped))}, or a TOML file"
+        )
     check_file(path)
     try:
         return Recipe(**tomllib.loads(path.read_text(encoding="utf-8-sig")))

@@ -12,9 +12,9 @@ from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS, LIMB_JOINTS
 from monomocap.evaluation.matching import Rule, match
 from monomocap.evaluation.recording import Recording
 from monomocap.lift.plan import TRAINED_FPS
-from monomocap.training.motion.placing import floor_level
-from monomocap.training.scenes.batch import Scenes
-from monomocap.training.scenes.ground import find_up, ground_axes, whole_bodies
+from monomocap.synthesis.motion.placing import floor_level
+from monomocap.synthesis.scenes.batch import Scenes
+from monomocap.training.ground import find_up, ground_axes, whole_bodies
 
 _FLIP = np.array((-1, 1, 1), np.float32)
 

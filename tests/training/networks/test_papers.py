@@ -14,15 +14,15 @@ from walks import walks
 from monomocap.core import InputError
 from monomocap.core.skeleton import LIMB_JOINTS
 from monomocap.lift import MODELS, open_lifter
+from monomocap.synthesis.motion.clips import Motion
+from monomocap.synthesis.scenes.compose import compose
+from monomocap.synthesis.scenes.options import SceneOptions
 from monomocap.training.data import to_tensors
-from monomocap.training.motion.clips import Motion
 from monomocap.training.networks.potr3d import Potr3d, Potr3dSettings, from_target, to_target
 from monomocap.training.networks.radial import Radial, RadialSettings, along_rays
 from monomocap.training.networks.views import apart_from_distance
 from monomocap.training.onnx_file import load_weights, write_onnx
 from monomocap.training.recipe import read_recipe
-from monomocap.training.scenes.compose import compose
-from monomocap.training.scenes.options import SceneOptions
 from monomocap.training.validation import validate
 
 MOTION = Motion(walks())

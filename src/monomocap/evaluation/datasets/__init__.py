@@ -1,12 +1,13 @@
-"""The public data sets: how each is read, and how it is scored."""
+"""The data sets: how each is read, and how it is scored."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from monomocap.core import InputError, Keypoints
+from monomocap.core.skeleton import LIMB_JOINTS
 from monomocap.evaluation import matching
-from monomocap.evaluation.datasets import human36m, kitti, mpi, mpi_inf_3dhp, mupots, panoptic
+from monomocap.evaluation.datasets import human36m, kitti, motion, mpi, mpi_inf_3dhp, mupots, panoptic
 from monomocap.evaluation.recording import Recording
 from monomocap.evaluation.scoring import Protocol
 
@@ -40,6 +41,8 @@ class Dataset:
 
 
 DATASETS = {
+    # A motion file's other joints are partly our own guesses.
+    "motion": Dataset("Composed scenes", motion.read, Protocol(LIMB_JOINTS, matching.by_joints), None),
     "mupots": Dataset("MuPoTS-3D", mupots.read, Protocol(mpi.SCORED, matching.by_joints, true_bones=mpi.BONES), 20),
     "mpi-inf-3dhp": Dataset(
         "MPI-INF-3DHP", mpi_inf_3dhp.read, Protocol(mpi.SCORED, matching.nearest, pooled=True), 6, mpi_inf_3dhp.CAMERAS

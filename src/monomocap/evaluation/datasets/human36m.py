@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from monomocap.core import Camera, InputError, Keypoints
-from monomocap.evaluation.files import find, parsing
+from monomocap.evaluation.datasets.files import find
 from monomocap.evaluation.recording import Recording
 from monomocap.read.keypoints.layouts import LAYOUTS
+from monomocap.read.parsing import parsing
 from monomocap.read.pickled import read_pickled
 
 TRAINING_SUBJECTS, TEST_SUBJECTS = ("S1", "S5", "S6", "S7", "S8"), ("S9", "S11")

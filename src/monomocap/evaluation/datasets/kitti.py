@@ -6,8 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from monomocap.core import Camera
-from monomocap.evaluation.files import find, parsing
+from monomocap.evaluation.datasets.files import find
 from monomocap.evaluation.recording import Recording
+from monomocap.read.calibration import read_camera
+from monomocap.read.calibration.kitti import LINE
+from monomocap.read.parsing import parsing
 
 # The photographs differ from this by a few pixels from day to day, which changes no ray.
 IMAGE_SIZE = (1242, 375)
@@ -43,8 +46,8 @@ def _read_pedestrians(path: Path) -> np.ndarray:
 
 def _read_calibration(path: Path) -> tuple[Camera, np.ndarray]:
     """Return the left colour camera, and the shift into its axes from those of the labels."""
+    camera = read_camera(path, IMAGE_SIZE, "P2")
+    # A `Camera` is only the lens; the projection's last column says where it stands.
     with parsing(path, "KITTI's calibration"):
-        lines = (line.partition(":") for line in path.read_text("utf-8-sig").splitlines())
-        projection = np.array({name.strip(): text for name, _, text in lines}["P2"].split(), float).reshape(3, 4)
-        camera = Camera(projection[:, :3], IMAGE_SIZE)
-        return camera, np.linalg.solve(camera.intrinsics, projection[:, 3])
+        lines = {key.upper() + number: rest for key, number, rest in LINE.findall(path.read_text("utf-8-sig"))}
+        return camera, np.linalg.solve(camera.intrinsics, np.array(lines["P2"].split(), float)[3::4])

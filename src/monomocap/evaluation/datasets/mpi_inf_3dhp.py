@@ -8,8 +8,9 @@ from scipy.io import loadmat
 
 from monomocap.core.extras import needing_extras
 from monomocap.evaluation.datasets import mpi
-from monomocap.evaluation.files import find, parsing
+from monomocap.evaluation.datasets.files import find
 from monomocap.evaluation.recording import Recording
+from monomocap.read.parsing import parsing
 
 CAMERAS = tuple(range(14))
 OUTDOORS = ("TS5", "TS6")

@@ -8,8 +8,9 @@ from scipy.io import loadmat
 
 from monomocap.core import InputError
 from monomocap.evaluation.datasets import mpi
-from monomocap.evaluation.files import find, parsing
+from monomocap.evaluation.datasets.files import find
 from monomocap.evaluation.recording import Recording
+from monomocap.read.parsing import parsing
 
 # These were filmed in the studio at 30 frames a second, the others outdoors at 60.
 STUDIO = ("TS1", "TS2", "TS3", "TS4", "TS5")

@@ -8,13 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from monomocap.core import Camera, InputError
-from monomocap.evaluation.files import find, parsing
+from monomocap.evaluation.datasets.files import find
 from monomocap.evaluation.recording import Recording
+from monomocap.read.calibration import read_camera
+from monomocap.read.parsing import parsing
 
 CAMERAS = tuple(range(31))
 USUAL_CAMERAS = (16, 30)
 TEST_SEQUENCES = ("160422_haggling1", "160422_mafia2", "160422_ultimatum1", "160906_pizza1")
-FPS = 29.97
+FPS, IMAGE_SIZE = 29.97, (1920, 1080)
 # Joints that were not reconstructed have a confidence of -1 or 0; the owners' viewer draws those above this.
 LEAST_CONFIDENCE = 0.1
 # A distortion polynomial can fold points from far outside the view back into it; these are cut off before.
@@ -42,15 +44,17 @@ def _read_sequence(calibration: Path, cameras: tuple[int, ...]) -> Iterator[Reco
     names, frames, frame, person, world = _read_bodies(sequence)
     activity = re.sub(r"^\d+_|\d+$", "", sequence.name).split("_")[0]
     for number in cameras:
+        serial = f"00_{number:02}"
+        # A `Camera` is only the lens; its entry also says where it stands.
         with parsing(calibration, "a Panoptic calibration"):
-            entry = {each["name"]: each for each in json.loads(calibration.read_bytes())["cameras"]}[f"00_{number:02}"]
-            camera = Camera(entry["K"], entry["resolution"], entry["distCoef"])
+            entry = {each["name"]: each for each in json.loads(calibration.read_bytes())["cameras"]}[serial]
             rotation = np.reshape(entry["R"], (3, 3))
             points = ((world @ rotation.T + np.reshape(entry["t"], 3)) / 100).astype(np.float32)
+        camera = read_camera(calibration, IMAGE_SIZE, serial)
         pixels = _visible_pixels(camera, points)
         shown = np.isfinite(pixels[:, names.index("pelvis"), 0])
         rows = (frame[shown], person[shown], points[shown], pixels[shown], shown[shown])
-        name = f"{sequence.name}/hd_00_{number:02}"
+        name = f"{sequence.name}/hd_{serial}"
         yield Recording(name, activity, sequence.name, camera, FPS, frames, names, *rows, up=-rotation[:, 1])
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from monomocap.core.skeleton import LANDMARKS, LIMB_JOINTS
-from monomocap.training.scenes.options import Options
+from monomocap.synthesis.scenes.options import Options
 
 HUMAN36M_JOINTS = ("pelvis", "spine", "neck", "nose", "head_top", *LIMB_JOINTS)
 """Human3.6M calls the neck its thorax, the nose its neck, and the head's top its head."""

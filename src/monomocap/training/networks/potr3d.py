@@ -8,12 +8,12 @@ from pydantic import NonNegativeFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from monomocap.core.errors import InputError
+from monomocap.synthesis.scenes.options import Share
 from monomocap.training.losses import distances, masked_mean
 from monomocap.training.networks.base import Network, Tensors
 from monomocap.training.networks.joints import PaperSettings
 from monomocap.training.networks.layers import Block, key_bias, perceptron, silence
 from monomocap.training.networks.views import INPUT_GAIN, View, Viewer, apart_from_distance, trust, with_root
-from monomocap.training.scenes.options import Share
 
 # Apparent size is smoothed over about seven frames: longer than a detector's jitter, shorter than a step.
 SIZE_DECAY = 0.3

@@ -8,12 +8,12 @@ from torch import Tensor, nn
 
 from monomocap.core.errors import InputError
 from monomocap.core.skeleton import Skeleton, both
+from monomocap.synthesis.scenes.options import Share
 from monomocap.training.losses import masked_mean, norm
 from monomocap.training.networks.base import Network, Tensors
 from monomocap.training.networks.joints import PaperSettings
 from monomocap.training.networks.layers import silence
 from monomocap.training.networks.views import INPUT_GAIN, View, Viewer, apart_from_distance, directions, trust
-from monomocap.training.scenes.options import Share
 
 # The eight limb bones, each left one followed by its right twin.
 LIMB_BONES = tuple(zip(both("shoulder", "elbow", "hip", "knee"), both("elbow", "wrist", "knee", "ankle"), strict=True))

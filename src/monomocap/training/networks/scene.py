@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from monomocap.core.body import ADULT_STATURE_M
 from monomocap.core.skeleton import BODY, FOOT_POINTS, LANDMARKS
+from monomocap.synthesis.scenes.options import Options
 from monomocap.training.losses import bound_loss, distances, masked_mean, norm, position_loss, velocity_loss
 from monomocap.training.networks.base import Network, Tensors
 from monomocap.training.networks.layers import Block, key_bias, perceptron, silence
@@ -21,7 +22,6 @@ from monomocap.training.networks.views import (
     scatter,
     turn_towards,
 )
-from monomocap.training.scenes.options import Options
 
 PELVIS = BODY.index("pelvis")
 # How quickly, in logits a token, a person's direction and apparent size forget those of the tokens around.

@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 from monomocap.core import InputError
 from monomocap.core.body import STANDING, axes, complete, length, stature, unit
 from monomocap.core.skeleton import LANDMARKS, SIDES, both
-from monomocap.evaluation.files import parsing
-from monomocap.training.motion.bvh_file import Node, parse_bvh, pose
-from monomocap.training.motion.clips import Clip
-from monomocap.training.motion.corpus import heel
-from monomocap.training.motion.placing import on_floor, resampled
+from monomocap.read.parsing import parsing
+from monomocap.synthesis.motion.bvh_file import Node, parse_bvh, pose
+from monomocap.synthesis.motion.clips import Clip
+from monomocap.synthesis.motion.corpus import heel
+from monomocap.synthesis.motion.placing import on_floor, resampled
 
 ALIASES = {
     "shoulder": ("upperarm", "uparm", "arm", "shldr", "shoulder"),
@@ -31,12 +31,14 @@ UNITS_M = np.array([1, 0.1, 0.0254 / 0.45, 0.0254, 0.01, 0.001])
 LEG_M, LEG_FACTOR = 0.84, 1.5
 # Someone is upright along an axis if the line from their ankles to their shoulders has this mean cosine with it.
 UPRIGHT = 0.7
-# The lowest joint of someone on a floor at 0 usually lies within this span.
-GROUNDED_M = (-0.08, 0.25)
+# The lowest limb joint of someone on a floor at 0 usually lies within this span. Fingers may sink deeper.
+GROUNDED_M = (-0.15, 0.25)
 # No joint moves this far in a frame. If one does after the first, that frame is an added rest pose.
 JUMP_M = 0.4
 # A joint of the back serves as the spine if it lies this near to where the average adult has it.
 SPINE_REACH_M = 0.1
+# A rest pose stands if its shoulders are so far from its ankles and apart. Some rigs fold all bones along one axis.
+STANDING_M, SHOULDERS_M = 0.9, 0.15
 _HEAD = LANDMARKS.indices(("head_top", "nose", *both("ear", "eye")))
 
 
@@ -47,13 +49,14 @@ def read_bvh(path: Path) -> list[Clip]:
         names = _plain_names(nodes)
         joints = _limb_joints(nodes, names)
         places, turns = pose(nodes, values)
-        places *= _unit_m(places, joints)
+        unit_m = _unit_m(places, joints)
+        places, rest = places * unit_m, pose(nodes, 0 * values[:1])[0] * unit_m
         if len(places) > 1 and length(places[1] - places[0]).max() > JUMP_M:
             places, turns = places[1:], turns[1:]
-        up = _up(places, pose(nodes, 0 * values[:1])[0], joints)
+        up = _up(places, rest, joints)
     to_world = axes(np.roll(up, -1), up)
     head = to_world @ turns[:, names.index("head")] if "head" in names else None
-    points = _landmarks(nodes, joints, places @ to_world.T, head)
+    points = _landmarks(nodes, joints, places @ to_world.T, head, rest)
     return [Clip(path.stem, path.stem.split("_")[0], on_floor(resampled(points, fps)))]
 
 
@@ -103,14 +106,18 @@ def _up(places: np.ndarray, rest: np.ndarray, joints: dict[str, int]) -> np.ndar
         return [axis for axis in (*np.eye(3), *-np.eye(3)) if unit(top - bottom).mean(0) @ axis > UPRIGHT]
 
     moving = upright(places)
-    lowest = ((axis, np.median((places @ axis).min(1))) for axis in moving + upright(rest))
-    candidates = [axis for axis, height in lowest if GROUNDED_M[0] < height < GROUNDED_M[1]] + moving
+    lowest = [((places[:, list(joints.values())] @ axis).min(1), axis) for axis in moving + upright(rest)]
+    # Someone who crawls may pass the origin, but only the floor is under them throughout.
+    lowest.sort(key=lambda each: np.abs(each[0]).mean())
+    candidates = [axis for heights, axis in lowest if GROUNDED_M[0] < np.median(heights) < GROUNDED_M[1]] + moving
     if not candidates:
         raise InputError("there is no telling which way is up: the person neither stands nor lies on a floor at 0")
     return candidates[0]
 
 
-def _landmarks(nodes: list[Node], joints: dict[str, int], places: np.ndarray, head: np.ndarray | None) -> np.ndarray:
+def _landmarks(
+    nodes: list[Node], joints: dict[str, int], places: np.ndarray, head: np.ndarray | None, rest: np.ndarray
+) -> np.ndarray:
     """Turn (T, N, 3) nodes and the head's (T, 3, 3) rotation, if there is one, into (T, K, 3) `LANDMARKS`."""
     known = {name: places[:, number] for name, number in joints.items()}
     for knee, ankle, heel_name, toe_name in (both("knee", "ankle", "heel", "big_toe")[side::2] for side in (0, 1)):
@@ -127,8 +134,19 @@ def _landmarks(nodes: list[Node], joints: dict[str, int], places: np.ndarray, he
         spine[:] = back[:, gaps.argmin()]
     if head is not None:
         chest = axes(known["right_shoulder"] - known["left_shoulder"], neck - pelvis)
-        # Rigs disagree about the head's own axes, so it is taken to face the way the chest does on average.
-        facing = Rotation.from_matrix(chest @ head).mean().as_matrix() @ head.mT
+        facing = _head_axes(rest[0], joints, chest @ head) @ head.mT
         offsets = (STANDING[_HEAD] - STANDING[LANDMARKS.index("neck")]) * np.median(stature(points))
         points[:, _HEAD] = neck[:, None] + offsets @ facing
     return points
+
+
+def _head_axes(rest: np.ndarray, joints: dict[str, int], head_to_chest: np.ndarray) -> np.ndarray:
+    """Return (3, 3) right, forwards and up in the head's own axes, about which rigs disagree.
+
+    The head faces the way the chest does: in the (N, 3) rest pose if that stands, and otherwise on average.
+    """
+    shoulders, ankles = (rest[[joints[name] for name in both(part)]] for part in ("shoulder", "ankle"))
+    right, up = shoulders[1] - shoulders[0], (shoulders - ankles).mean(0)
+    if length(up) > STANDING_M and length(right) > SHOULDERS_M:
+        return axes(right, up)
+    return Rotation.from_matrix(head_to_chest).mean().as_matrix()

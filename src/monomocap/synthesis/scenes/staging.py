@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from scipy.special import ndtr, ndtri
 
 from monomocap.core.skeleton import LANDMARKS
-from monomocap.training.scenes.options import SceneOptions
+from monomocap.synthesis.scenes.options import SceneOptions
 
 NEAREST_DEPTH_M = 0.4
 # No joint lies farther than this from the pelvis, so a pelvis this much deeper keeps all of them in front.

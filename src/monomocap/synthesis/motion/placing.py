@@ -5,7 +5,7 @@ from scipy.interpolate import make_interp_spline
 
 from monomocap.core.body import STANDING, stature
 from monomocap.core.skeleton import LANDMARKS
-from monomocap.training.motion.clips import FPS
+from monomocap.synthesis.motion.clips import FPS
 
 # Someone who runs or jumps still has a foot on the floor in this share of the frames.
 GROUNDED_SHARE = 0.2

@@ -8,9 +8,9 @@ from scipy.spatial.transform import Rotation
 
 from monomocap.core import InputError
 from monomocap.core.skeleton import LANDMARKS, LIMB_JOINTS
-from monomocap.training.motion.acclaim import BONE_ENDS
-from monomocap.training.motion.corpus import read_corpus
-from monomocap.training.motion.folder import read_motion
+from monomocap.synthesis.motion.acclaim import BONE_ENDS
+from monomocap.synthesis.motion.corpus import read_corpus
+from monomocap.synthesis.motion.folder import read_motion
 
 # Collarbone, shoulder, elbow, wrist, hip, knee, ankle; {0} is Left or Right, {1} L or R, {2} l or r.
 SCHEMES = {
@@ -84,7 +84,7 @@ def test_a_bvh_file_becomes_metres_at_30_fps_on_the_floor(tmp_path):
     assert_allclose((joint(clip, "spine") - joint(clip, "pelvis"))[0], (0, 0, 0.24) - 0.15 * step, atol=1e-3)
     assert 0 < clip.points[..., 2].min() < 0.04
     gaze = (joint(clip, "nose") - joint(clip, "neck")) @ left
-    assert gaze[0] < -0.05 < 0.05 < gaze[-1]
+    assert abs(gaze[0]) < 1e-3 and gaze[-1] > 0.07
 
 
 @pytest.mark.parametrize(
@@ -101,6 +101,12 @@ def test_names_units_axes_and_position_channels_change_nothing(tmp_path, variant
 
 def test_someone_who_lies_is_not_stood_up(tmp_path):
     assert joint(read_text(tmp_path, bvh(lying=True)), "neck")[:, 2].max() < 0.3
+
+
+def test_fingers_below_the_floor_do_not_hide_which_way_is_up(tmp_path):
+    long_fingers = bvh(lying=True).replace("OFFSET 10.0 0.0 0.0\n}", "OFFSET 10.0 0.0 -40.0\n}")
+    assert long_fingers != bvh(lying=True)
+    assert joint(read_text(tmp_path, long_fingers), "neck")[:, 2].max() < 0.3
 
 
 @pytest.mark.parametrize(
@@ -172,10 +178,17 @@ def test_cmus_own_files_agree_with_the_corpus(shared):
 
 
 def test_subfolders_are_searched_only_where_a_folder_has_no_motion_itself(tmp_path):
-    for name in ("a/deep/one.BVH", "b/two.bvh", "b/copies/three.bvh", "b/._two.bvh", ".trash/four.bvh"):
+    for name in (
+        "a/deep/one.BVH",
+        "b/two.bvh",
+        "b/copies/three.bvh",
+        "b/._two.bvh",
+        ".trash/four.bvh",
+        "b/test/five.bvh",
+    ):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(bvh())
-    assert [clip.name for clip in read_motion(tmp_path)] == ["one", "two"]
+    assert [clip.name for clip in read_motion(tmp_path)] == ["a/deep/one", "b/two", "b/test/five"]
 
 
 def test_an_empty_or_missing_folder_is_refused(tmp_path):

@@ -11,8 +11,7 @@ from monomocap.cli.synthesize import synthesize as command
 from monomocap.core import BODY, InputError, Keypoints
 from monomocap.core.body import length
 from monomocap.core.skeleton import FOOT_POINTS
-from monomocap.training import synthesize as synthesis
-from monomocap.training.recipe import DataOptions, read_recipe
+from monomocap.export.palette import person_colour
 
 RECIPE = """
 lifter = "radial"
@@ -36,7 +35,7 @@ def written(tmp_path_factory):
     app = typer.Typer()
     app.command()(command)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(synthesis, "read_motion", lambda *_: walks())
+        patch.setattr("monomocap.synthesis.motion.folder.read_motion", lambda *_: walks())
         for name, scenes, seed in (("two", 2, 0), ("again", 1, 0), ("other", 1, 1)):
             options = {"data": folder, "out": folder / name, "scenes": scenes, "seed": seed, "frames": 20}
             arguments = [f"--{option}={value}" for option, value in options.items()]
@@ -81,12 +80,12 @@ def test_a_scene_follows_from_the_seed_and_its_number(written):
 def test_the_picture_shows_each_person_in_their_colour(written):
     with Image.open(written / "two/scenes.png") as picture:
         colours = {colour for _, colour in picture.convert("RGB").getcolors(2**24)}
-    assert {synthesis.person_colour(person) for person in (1, 2, 3)} <= colours
+    assert {person_colour(person) for person in (1, 2, 3)} <= colours
 
 
-@pytest.mark.parametrize(("dataset", "cause"), [(None, "no motion files"), ("human36m", "motion files only")])
+@pytest.mark.parametrize(("dataset", "cause"), [("motion", "no motion files"), ("human36m", "motion files only")])
 def test_nothing_is_written_without_motion_files(tmp_path, dataset, cause):
-    recipe = read_recipe("potr3d-paper").model_copy(update={"data": DataOptions(dataset=dataset)})
+    (tmp_path / "recipe.toml").write_text(f'{RECIPE}[data]\ndataset = "{dataset}"')
     with pytest.raises(InputError, match=cause):
-        synthesis.synthesize(recipe, tmp_path, tmp_path / "out", (1, 1, 1))
+        command(str(tmp_path / "recipe.toml"), tmp_path, tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -9,7 +9,7 @@ from monomocap.core.archives import read_arrays
 from monomocap.core.body import axes, length, unit
 from monomocap.core.errors import InputError
 from monomocap.core.skeleton import LANDMARKS, SIDES
-from monomocap.training.motion.clips import Clip
+from monomocap.synthesis.motion.clips import Clip
 
 _ARRAYS = ("joints", "head_rotation", "joint_names", "clip_start", "clip_name", "clip_subject", "clip_partner")
 # Metres to the right, forwards and up from CMU's `head`, which is inside the skull at the height of the eyes.
@@ -49,8 +49,10 @@ def cmu_landmarks(joints: dict[str, np.ndarray], head_to_world: np.ndarray) -> n
 
 
 def read_corpus(path: Path) -> list[Clip]:
-    """Read one file of the corpus."""
+    """Read one file of the corpus. Our own results, which lie beside the BVH files that we export, hold no clips."""
     arrays = read_arrays(path)
+    if "format_version" in arrays:
+        return []
     if missing := [name for name in _ARRAYS if name not in arrays]:
         raise InputError(f"{path}: not a motion corpus; it lacks the arrays {', '.join(missing)}")
     joints = dict(zip(arrays["joint_names"].tolist(), arrays["joints"].swapaxes(0, 1) / np.float32(1000), strict=True))

@@ -8,8 +8,8 @@ from monomocap.core.body import axes, complete, unit
 from monomocap.core.rows import groups, stretches
 from monomocap.core.skeleton import LANDMARKS, LIMB_JOINTS, both
 from monomocap.evaluation.recording import Recording
-from monomocap.training.motion.clips import Clip
-from monomocap.training.motion.placing import on_floor, resampled
+from monomocap.synthesis.motion.clips import Clip
+from monomocap.synthesis.motion.placing import on_floor, resampled
 
 CAMERA_UP = np.array([0.0, -1, 0])
 # Feet that spread less than this along some direction say little of the slope there, and the posture decides it.

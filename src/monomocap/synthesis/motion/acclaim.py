@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 
 from monomocap.core import InputError
 from monomocap.core.skeleton import SIDES
-from monomocap.evaluation.files import parsing
 from monomocap.read.folders import files_in
-from monomocap.training.motion.clips import Clip
-from monomocap.training.motion.corpus import cmu_landmarks
-from monomocap.training.motion.placing import on_floor, resampled
+from monomocap.read.parsing import parsing
+from monomocap.synthesis.motion.clips import Clip
+from monomocap.synthesis.motion.corpus import cmu_landmarks
+from monomocap.synthesis.motion.placing import on_floor, resampled
 
 INCH_M = 0.0254
 # At rest CMU's heads look down by this much, to judge by the gaze in walking.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from monomocap.core.skeleton import LANDMARKS, LIMB_JOINTS, both, mirrored
-from monomocap.training.scenes.occlusion import BALL_RADIUS_M
-from monomocap.training.scenes.staging import log_uniform
+from monomocap.synthesis.scenes.occlusion import BALL_RADIUS_M
+from monomocap.synthesis.scenes.staging import log_uniform
 
 # For visible joints, those behind their own body, and those behind another: the error's standard deviation in ball
 # radii, the chance of an error, and the chance of being dropped.

@@ -3,12 +3,12 @@
 import numpy as np
 
 from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS, Skeleton
-from monomocap.training.motion.clips import FPS, Motion
-from monomocap.training.scenes import bodies, staging
-from monomocap.training.scenes.batch import Scenes
-from monomocap.training.scenes.noise import detector_noise, draw_layouts, is_skeleton, paper_noise
-from monomocap.training.scenes.occlusion import VISIBLE, occlusion
-from monomocap.training.scenes.options import SceneOptions
+from monomocap.synthesis.motion.clips import FPS, Motion
+from monomocap.synthesis.scenes import bodies, staging
+from monomocap.synthesis.scenes.batch import Scenes
+from monomocap.synthesis.scenes.noise import detector_noise, draw_layouts, is_skeleton, paper_noise
+from monomocap.synthesis.scenes.occlusion import VISIBLE, occlusion
+from monomocap.synthesis.scenes.options import SceneOptions
 
 RAISED_M = (0.15, 2.0)
 CAMERA_SPEED_M_S = 0.7

@@ -7,12 +7,12 @@ from walks import walk, walks
 
 from monomocap.core.body import length, stature
 from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS
-from monomocap.training.motion.clips import Motion
-from monomocap.training.scenes.compose import compose, compose_on_stage
-from monomocap.training.scenes.noise import paper_noise
-from monomocap.training.scenes.occlusion import BALL_RADIUS_M, BEHIND_OTHER, BEHIND_SELF, VISIBLE, occlusion
-from monomocap.training.scenes.options import SceneOptions
-from monomocap.training.scenes.staging import NEAREST_DEPTH_M
+from monomocap.synthesis.motion.clips import Motion
+from monomocap.synthesis.scenes.compose import compose, compose_on_stage
+from monomocap.synthesis.scenes.noise import paper_noise
+from monomocap.synthesis.scenes.occlusion import BALL_RADIUS_M, BEHIND_OTHER, BEHIND_SELF, VISIBLE, occlusion
+from monomocap.synthesis.scenes.options import SceneOptions
+from monomocap.synthesis.scenes.staging import NEAREST_DEPTH_M
 
 MOTION = Motion(walks())
 STILL = Motion([walk(stride=0, heading_deg=0)])

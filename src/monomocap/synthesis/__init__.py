@@ -1,0 +1,1 @@
+"""From motion capture to scenes with known truth, for training and for evaluation."""
