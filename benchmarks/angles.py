@@ -1,6 +1,6 @@
 """Measure each joint angle's error on recordings with whole-body truth, and print a Markdown table.
 
-    python benchmarks/angles.py ../shared/score.py ../shared/reference/*/
+    python benchmarks/angles.py [../shared/score.py ../shared/reference/*/]
 
 The scorer runs the product and matches people. Sets whose truth is the pelvis alone are passed over.
 """
@@ -16,6 +16,7 @@ from monomocap.core import BODY
 from monomocap.core.body import axes
 from monomocap.export.measure import body_angles
 
+SHARED = Path(__file__).resolve().parents[2] / "shared"
 # These are taken against the vertical, which not every set knows.
 NEED_UP = ("trunk_flexion", "trunk_side_lean")
 
@@ -50,8 +51,8 @@ def cell(parts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("scorer", type=Path)
-    parser.add_argument("sets", nargs="+", type=Path)
+    parser.add_argument("scorer", nargs="?", type=Path, default=SHARED / "score.py")
+    parser.add_argument("sets", nargs="*", type=Path, default=sorted(SHARED.glob("reference/*/")))
     parser.add_argument("--model", help="lifter to use instead of the default")
     parser.set_defaults(detector=None, no_camera=False, camera_height=False)
     args = parser.parse_args()

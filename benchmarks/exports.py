@@ -1,6 +1,6 @@
 """Measure how fast each export writes, and the memory that it needs.
 
-    PYTHONPATH=tests python benchmarks/exports.py [--formats bvh,csv] [--scenes "10 s, 2 people"] [--runs N] [--cpu]
+    python benchmarks/exports.py [--formats bvh,csv] [--scenes "10 s, 2 people"] [--runs N] [--cpu]
 
 The people are made-up walkers with drifting noise. Times are medians on the clock, without imports, and include
 flushing to disk; a scene of more than 100,000 person-frames is written once. Each cell has a process of its own, whose
@@ -22,6 +22,8 @@ import numpy as np
 
 from monomocap.core import Capture
 from monomocap.export import FORMATS, export
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 FPS = 30
 SCENES = {

@@ -1,6 +1,6 @@
 """Measure the viewer on ten minutes of ten people, and on ten minutes of 3,000 passers-by.
 
-    PYTHONPATH=tests python benchmarks/viewer.py [--keep DIR]
+    python benchmarks/viewer.py [--keep DIR]
 
 The people are made-up walkers with drifting noise. Script time is the processor time that the page's own thread takes
 to paint a frame with a person chosen; the graphics card's share is not in it.
@@ -52,6 +52,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="a folder for the pages")
     keep = parser.parse_args().keep
+    print("| People | Rows | Page | Written in | Opened in | Script time a frame |")
+    print("| --- " * 6 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for stay_frames in (FRAMES, 60):
             capture = crowd(FRAMES, AT_ONCE, stay_frames)
@@ -60,8 +62,8 @@ def main() -> None:
             write_s = time.process_time() - began
             open_s, paint_s = measure_page(path)
             print(
-                f"{len(capture.people)} people, {len(capture)} rows: {path.stat().st_size / 1e6:.1f} MB,"
-                f" written in {write_s:.1f} s, opened in {open_s:.1f} s, {paint_s * 1000:.1f} ms of script a frame"
+                f"| {len(capture.people):,} | {len(capture):,} | {path.stat().st_size / 1e6:.1f} MB |"
+                f" {write_s:.1f} s | {open_s:.1f} s | {paint_s * 1000:.1f} ms |"
             )
 
 

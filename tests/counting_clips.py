@@ -8,7 +8,8 @@ import numpy as np
 from figures import make_capture
 
 SIZE = (160, 90)
-GREY_STEP = 6
+# More than an encoder takes for no change at all, and 30 frames still stay below white.
+GREY_STEP = 8
 
 
 def numbered(frame, size=SIZE):
