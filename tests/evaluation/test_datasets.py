@@ -92,6 +92,8 @@ def test_kitti_gives_box_centres_in_the_colour_camera_and_follows_its_lists(tmp_
     assert_allclose([each.points[:, 0] for each in recordings], truth[:, :, BODY.index("pelvis")], atol=1e-4)
     files.made(tmp_path / "ImageSets/val.txt").write_text("000001\r\n")
     assert [each.name for each in read("kitti", tmp_path)] == ["000001"]
+    with pytest.raises(InputError, match="would be trained on"):
+        list(DATASETS["kitti"].recordings(tmp_path, training=True))
 
 
 def test_the_real_kitti_calibration_is_read(tmp_path, shared):

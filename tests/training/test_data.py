@@ -30,6 +30,8 @@ def root(tmp_path_factory):
     files.write_3dhp_training(root / "mpi-inf-3dhp")
     files.write_human36m(root / "human36m", ["Walking"])
     files.write_kitti(root / "kitti")
+    files.made(root / "kitti/ImageSets/train.txt").write_text("000000 000001 000002")
+    (root / "kitti/ImageSets/val.txt").write_text("000003")
     truth = files.write_panoptic(root / "panoptic", "160224_haggling1", first=0)
     files.detected(truth + np.array([0.02, 0, 0]), files.DOME).save(
         root / "panoptic/found/160224_haggling1/hd_00_16.npz"
@@ -95,7 +97,7 @@ def test_recorded_labels_are_the_rays_of_the_truth_above_the_known_floor(root, m
     seen = scenes.rays[..., 2] > 0
     assert_allclose(scenes.rays[seen][:, :2], scenes.points[seen][:, :2] / scenes.points[seen][:, 2:], atol=1e-4)
     assert seen.any(-1)[:, :2].all() and not seen[:, 2].any()
-    assert_allclose(scenes.camera_height, 1.5, atol=0.03)
+    assert_allclose(np.abs(scenes.up), np.tile(np.abs(files.TO_CAMERA[:3, 2]), (16, 1)), atol=1e-5)
     # The first person is never whole, so their stature is unknown.
     assert_allclose(np.sort(scenes.stature[:, :2]), [[1.8, np.nan]] * 16, atol=0.06)
     hips = scenes.points[:, :2, :, LANDMARKS.index("right_hip")] - scenes.points[:, :2, :, PELVIS]

@@ -21,8 +21,8 @@ def synthesize(
     """Compose scenes as a recipe says, and write their keypoints, camera and truth, and a picture of them."""
     from monomocap.synthesis.motion.clips import Motion
     from monomocap.synthesis.motion.folder import read_motion
-    from monomocap.synthesis.scene_files import write_scenes
     from monomocap.training.recipe import read_recipe
+    from monomocap.training.scene_files import write_scenes
 
     chosen = read_recipe(recipe)
     if not chosen.data.is_motion:

@@ -3,6 +3,8 @@
 import copy
 import hashlib
 import math
+import os
+import shutil
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -71,7 +73,7 @@ class Run:
     def train(self, progress: Progress = silent) -> None:
         """Take the steps that remain."""
         options, device = self.options, self.accelerator.device
-        if options.compile:
+        if options.compile and shutil.which(os.environ.get("CXX", "c++")):
             for block in (module for module in self.network.modules() if isinstance(module, Block)):
                 block.compile(dynamic=False)
         objective = self.accelerator.prepare_model(_Objective(self.network))

@@ -84,7 +84,7 @@ class TrainingOptions(Options):
     """The share that the starting weights keep in that average. It limits what fine-tuning makes a lifter forget."""
     precision: Literal["auto", "bf16", "float32"] = "auto"
     compile: bool = False
-    """Compile the transformer blocks, which needs a C++ compiler."""
+    """Compile the transformer blocks, if there is a C++ compiler."""
     checkpoint_steps: PositiveInt = 200
     validation_batches: PositiveInt = 4
 

@@ -8,13 +8,12 @@ import numpy as np
 from monomocap.core import Keypoints
 from monomocap.core.body import stature
 from monomocap.core.rows import groups
-from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS, LIMB_JOINTS
+from monomocap.core.skeleton import FOOT_POINTS, LANDMARKS
 from monomocap.evaluation.matching import Rule, match
 from monomocap.evaluation.recording import Recording
 from monomocap.lift.plan import TRAINED_FPS
-from monomocap.synthesis.motion.placing import floor_level
 from monomocap.synthesis.scenes.batch import Scenes
-from monomocap.training.ground import find_up, ground_axes, whole_bodies
+from monomocap.training.ground import find_up, whole_bodies
 
 _FLIP = np.array((-1, 1, 1), np.float32)
 
@@ -27,7 +26,6 @@ class Take:
     fps: float
     focal: float
     up: np.ndarray
-    camera_height: float
     rows: np.ndarray
     """(people, frames) each person's row in each frame, or -1."""
     frame: np.ndarray
@@ -57,9 +55,8 @@ def make_take(recording: Recording, detections: Keypoints | None, rule: Rule, re
     measured = {number: np.median(stature(bodies[own])) for number, own in groups(recording.person[whole])}
     statures = np.array([measured.get(number, np.nan) for number in people.tolist()], np.float32)
     up = find_up(recording, bodies, regression)
-    height = np.nan if up is None or not len(bodies) else -floor_level(bodies @ ground_axes(up).T, LIMB_JOINTS)
     focal = recording.camera.focal_px / (max(recording.camera.image_size) / 2)
-    camera = (recording.fps, focal, np.full(3, np.nan) if up is None else up, height)
+    camera = (recording.fps, focal, np.full(3, np.nan) if up is None else up)
     rays = rays[use]
     arrays = (rays, rays if detections is None else clean[use], points[use])
     return Take(recording.subject, *camera, rows, recording.frame[use], person, statures, *arrays)
@@ -85,7 +82,6 @@ def cut_scenes(rng: np.random.Generator, takes: Sequence[Take], mirror: bool, sh
         points=np.full(joints, np.nan, np.float32),
         stature=np.full((count, people), np.nan, np.float32),
         up=np.array([takes[number].up for number in drawn]),
-        camera_height=np.array([takes[number].camera_height for number in drawn]),
         contact=np.full((*shape, len(FOOT_POINTS)), np.nan, np.float32),
     )
     for number, chosen in groups(drawn):

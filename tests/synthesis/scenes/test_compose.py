@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -60,8 +62,13 @@ def any_options(**fixed):
     return st.builds(SceneOptions, **free | {name: st.just(value) for name, value in fixed.items()})
 
 
+def with_ground(seed, *arguments):
+    scenes, stage = compose_on_stage(np.random.default_rng(seed), *arguments)
+    return SimpleNamespace(**vars(scenes), camera_height=stage.camera_height)
+
+
 def plain(seed=0, shape=(40, 2, 1), **changes):
-    return compose(np.random.default_rng(seed), STILL, SceneOptions(**PLAIN | changes), shape)
+    return with_ground(seed, STILL, SceneOptions(**PLAIN | changes), shape)
 
 
 def heights(scenes, points):
@@ -90,7 +97,7 @@ def test_varied_bodies_keep_their_bone_lengths_and_have_their_stated_stature(see
 
 @given(seeds, any_options(raised_share=0), shapes)
 def test_everyones_feet_are_on_the_shared_plane(seed, options, shape):
-    scenes = compose(np.random.default_rng(seed), MOTION, options, shape)
+    scenes = with_ground(seed, MOTION, options, shape)
     lowest = heights(scenes, scenes.points[..., FEET, :]).min(-1)
     # A smaller body has a thinner sole.
     assert np.nanmax(np.abs(lowest - SOLE_M)) < (0.012 if options.vary_bodies else 1e-3)
@@ -168,7 +175,7 @@ def test_mirroring_swaps_the_sides_of_about_half_of_the_people():
     clip.points[:, wrists[0], 2] += 0.5
     for mirror, share in ((False, 1), (True, 0.5)):
         options = SceneOptions(**PLAIN | {"mirror": mirror})
-        scenes = compose(np.random.default_rng(0), Motion([clip]), options, (200, 1, 1))
+        scenes = with_ground(0, Motion([clip]), options, (200, 1, 1))
         left, right = scenes.points[:, 0, 0, wrists].swapaxes(0, 1)
         assert (heights(scenes, left) > heights(scenes, right)).mean() == pytest.approx(share, abs=0.1)
         assert (left[:, 0] < right[:, 0]).all()

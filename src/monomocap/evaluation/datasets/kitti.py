@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from monomocap.core import Camera
+from monomocap.core import Camera, InputError
 from monomocap.evaluation.datasets.files import find
 from monomocap.evaluation.recording import Recording
 from monomocap.read.calibration import read_camera
@@ -20,9 +20,15 @@ _BOX, _HEIGHT, _BASE, _NUMBERS = slice(3, 7), 7, slice(10, 13), 14
 
 
 def read(folder: Path, training: bool, cameras: tuple[int, ...]) -> Iterator[Recording]:
-    """Read each photograph with pedestrians: those in `ImageSets/train.txt` or `val.txt`, or all without the list."""
+    """Read each photograph with pedestrians: those in `ImageSets/train.txt` or `val.txt`.
+
+    Without its list the test part is every photograph, so training needs both lists.
+    """
     labels = find(folder, "label_2/*.txt")
-    if (listing := folder / "ImageSets" / ("train.txt" if training else "val.txt")).exists():
+    listing = folder / "ImageSets" / ("train.txt" if training else "val.txt")
+    if training and not (listing.exists() and listing.with_name("val.txt").exists()):
+        raise InputError(f"{listing.parent}: needs train.txt and val.txt, or the test photographs would be trained on")
+    if listing.exists():
         with parsing(listing, "a list of photographs"):
             chosen = set(listing.read_text("utf-8-sig").split())
         labels = [path for path in labels if path.stem in chosen]

@@ -23,7 +23,5 @@ class Scenes:
     """(B, N) metres, or NaN."""
     up: np.ndarray
     """(B, 3) the ground's normal, or NaN."""
-    camera_height: np.ndarray
-    """(B,) metres above the ground, or NaN."""
     contact: np.ndarray
     """(B, N, T, 4) 1 where one of `FOOT_POINTS` rests, 0 where it does not, or NaN."""

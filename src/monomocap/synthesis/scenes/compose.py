@@ -39,9 +39,8 @@ def compose_on_stage(
     present = _presence(rng, options.absent_share, shape)
     rays, clean = observe(rng, options, points, present, statures, stage.half_size, layout)
     points[~present], contact[~present] = np.nan, np.nan
-    up = stage.ground_to_camera[..., 2]
-    focal, camera_height = 1 / stage.half_size.max(1), -(up * stage.origin).sum(1)
-    return Scenes(rays, clean, times.astype(np.float32), focal, points, statures, up, camera_height, contact), stage
+    up, focal = stage.ground_to_camera[..., 2], 1 / stage.half_size.max(1)
+    return Scenes(rays, clean, times.astype(np.float32), focal, points, statures, up, contact), stage
 
 
 def observe(

@@ -20,10 +20,11 @@ def film(
     scene, stage = compose_on_stage(rng, motion, options, (1, people, frames))
     half_width, half_height = stage.half_size[0] * scene.focal[0] * LONGER_SIDE_PX / 2
     fov_deg = 2 * np.degrees(np.arctan(1 / float(scene.focal[0])))
-    return _as_records(scene, Camera.from_fov(fov_deg, (round(2 * half_width), round(2 * half_height))))
+    camera = Camera.from_fov(fov_deg, (round(2 * half_width), round(2 * half_height)))
+    return _as_records(scene, camera, stage.camera_height[0])
 
 
-def _as_records(scene: Scenes, camera: Camera) -> tuple[Keypoints, Capture]:
+def _as_records(scene: Scenes, camera: Camera, camera_height: float) -> tuple[Keypoints, Capture]:
     """Turn a batch of one scene into rows. Someone who is wholly hidden has a row in the truth only."""
     present = np.isfinite(scene.points[0]).all((2, 3))
     frame, slot = np.nonzero(present.T)
@@ -34,7 +35,7 @@ def _as_records(scene: Scenes, camera: Camera) -> tuple[Keypoints, Capture]:
     keypoints = Keypoints(np.dstack([pixels, rays[..., 2]]), frame, times, LANDMARKS.names, camera.image_size, person)
     world_to_camera = np.eye(4)
     world_to_camera[:3, :3] = axes(np.cross((0, 0, 1), up), up).T
-    world_to_camera[:3, 3] = -scene.camera_height[0] * up
+    world_to_camera[:3, 3] = -camera_height * up
     truth = Capture(
         positions=(scene.points[0, slot, frame, : len(BODY)] - world_to_camera[:3, 3]) @ world_to_camera[:3, :3],
         frame=frame,

@@ -33,6 +33,11 @@ class Stage:
     half_size: np.ndarray
     """(B, 2) half the image's width and height on the plane z = 1."""
 
+    @property
+    def camera_height(self) -> np.ndarray:
+        """(B,) metres above the ground."""
+        return -(self.ground_to_camera[..., 2] * self.origin).sum(1)
+
     def to_camera(self, points: np.ndarray) -> np.ndarray:
         """Turn (B, ..., 3) points on the ground into the camera's axes."""
         flat = points.reshape(len(points), -1, 3) @ self.ground_to_camera.swapaxes(1, 2) + self.origin[:, None]

@@ -8,9 +8,9 @@ import numpy as np
 from monomocap.core import Camera, Progress, silent
 from monomocap.core.files import replacing
 from monomocap.synthesis.motion.clips import Motion
-from monomocap.synthesis.picture import draw_scenes
 from monomocap.synthesis.scenes.filming import film
 from monomocap.synthesis.scenes.options import SceneOptions
+from monomocap.training.scene_picture import draw_scenes
 
 # More scenes than this would be too small to make out.
 PICTURED = 8
