@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -53,15 +54,15 @@ def run(
     chosen = None if people is None else tuple(people)
     solving = Solving(camera, fov, camera_height, heights or {}, model, chosen, top, camera_name)
     check_ahead(source, solving)
-    capture = reconstruct(observe(source, reading, progress), solving, progress)
+    capture = reconstruct(observe(source, progress=progress, **vars(reading)), solving, progress)
     for note in capture.metadata["notes"]:
         warnings.warn(note, stacklevel=2)
     return capture
 
 
-def observe(source: KeypointSource, reading: Reading | None = None, progress: Progress = silent) -> Keypoints:
-    """Find and track everyone's 2D keypoints."""
-    reading = reading or Reading()
+def observe(source: KeypointSource, *, progress: Progress = silent, **options: Any) -> Keypoints:
+    """Find and track everyone's 2D keypoints. The options are those of `run` for the input and the detector."""
+    reading = Reading(**options)
     path = _path(source)
     if path is None or is_keypoint_source(path):
         hints = {name: getattr(reading, name) for name in ("fps", "image_size", "skeleton", "stills")}
@@ -84,6 +85,7 @@ def reconstruct(tracked: Keypoints, solving: Solving | None = None, progress: Pr
     path = find_camera_path(tracked, solving.lens(tracked.image_size, tracked.metadata.get("source")), solving.fov)
     lifted = lift(tracked, path, open_lifter(solving.model), progress)
     capture = solve(tracked, path, lifted, solving.camera_height, solving.heights, progress)
+    del lifted  # larger than the capture, which is about to be copied
     metadata = {
         "source": tracked.metadata.get("source"),
         "notes": tracked.metadata.get("notes", []),

@@ -136,7 +136,7 @@ def test_two_people_are_each_reported_once_a_frame_whatever_the_number_of_thread
     scenes = [[at(70 + 3 * n), at(250 - 3 * n)] for n in range(8)]
     results = []
     for threads in (1, 4):
-        monkeypatch.setattr(people, "usable_cores", lambda threads=threads: threads)
+        monkeypatch.setenv("MONOMOCAP_CORES", str(threads))
         results.append(run([picture(scene) for scene in scenes]))
     found = results[0].keypoints[np.lexsort((results[0].keypoints[:, 0, 0], results[0].frame))]
     assert worst_error(found, np.concatenate(scenes)) < 2

@@ -16,7 +16,7 @@ from monomocap.core.inference import CPU, open_session
 from monomocap.core.skeleton import BODY, FOOT_POINTS, LANDMARKS, LIMB_JOINTS, Skeleton
 from monomocap.lift.filling import fill_missing
 
-MODELS = {name: Path(__file__).parent / "weights" / f"{name}.onnx" for name in ("scene", "potr3d", "radial")}
+MODELS = {path.stem: path for path in sorted((Path(__file__).parent / "weights").glob("*.onnx"))}
 NOTES_KEY = "monomocap"
 # A joint that the network was not trained on is put where the average adult has it, which is good to this.
 UNTRAINED_BOUND_M = 0.25

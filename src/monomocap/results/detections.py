@@ -48,7 +48,7 @@ def fresh_keypoints(
 ) -> Keypoints:
     """Observe a source. What was detected in pixels is saved at once, so that no later fault loses it."""
     origin = _origin(identity, reading)
-    tracked = observe(source, reading, progress)
+    tracked = observe(source, progress=progress, **vars(reading))
     tracked = replace(tracked, metadata=tracked.metadata | {"input": origin})
     if not is_keypoint_source(source):
         with aside(folder) as place:

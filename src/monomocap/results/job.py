@@ -107,7 +107,11 @@ def write_results(
     def write(place: Path) -> tuple[list[Path], Record]:
         capture.save(place / CAPTURE)
         tracked.save(place / KEYPOINTS)
-        files = [place / CAPTURE, place / KEYPOINTS, *export(capture, formats, place, progress=progress)]
+        files = [
+            place / CAPTURE,
+            place / KEYPOINTS,
+            *export(capture, formats, place, earlier=folder, progress=progress),
+        ]
         return files, Record(identity, {}, formats, _stamp(settings, place), people, frames, lens, notes)
 
     files, moved = swap_in(folder, write)

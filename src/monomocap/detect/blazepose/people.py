@@ -1,15 +1,14 @@
 """The detector: follows everyone with a crop of their own, takes up newcomers, and traces them back in time."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
-from monomocap.core.inference import usable_cores
+from monomocap.core.parallel import in_parallel
 from monomocap.detect.blazepose.crops import JOINTS, mismatch
 from monomocap.detect.blazepose.following import Frame, Track
 from monomocap.detect.blazepose.networks import FINDER, LANDMARKER, find_circles, find_pose
@@ -31,11 +30,6 @@ HISTORY_S, HISTORY_BYTES = 3.0, 300e6
 # A second sweep has the people of the first painted out, and finds those behind them. It is made at once if there are
 # this many, and otherwise at the end of a shot too short for the search to get round, such as a photograph.
 SEVERAL, SHORT_SHOT_S = 3, 1.0
-# Few frames have work for more.
-MOST_THREADS = 8
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class BlazePose:
@@ -45,7 +39,7 @@ class BlazePose:
 
     def __init__(self, finder: Network, landmarker: Network) -> None:
         self._finder, self._landmarker = finder, landmarker
-        self._pool, self._searcher = ThreadPoolExecutor(min(usable_cores(), MOST_THREADS)), ThreadPoolExecutor(1)
+        self._searcher = ThreadPoolExecutor(1)
         self.reset()
 
     @classmethod
@@ -137,15 +131,15 @@ class BlazePose:
         already = len(known)
 
         def examine(circles: Sequence[np.ndarray]) -> None:
-            glimpses = self._map(lambda circle: find_pose(self._landmarker, picture, circle, known), circles)
+            glimpses = in_parallel(lambda circle: find_pose(self._landmarker, picture, circle, known), circles)
             for glimpse in sorted(glimpses, key=lambda pose: -pose.quality):
                 if pose := confirm(self._landmarker, picture, glimpse, known):
                     known.append(pose)
                     self._search.encourage()
 
         tiles = list(self._search.tiles())
-        found = self._map(lambda tile: find_circles(self._finder, picture, tile, known, LEAST_SCORE), tiles)
-        examine(shortlist(found, known))
+        found = in_parallel(lambda tile: find_circles(self._finder, picture, tile, known, LEAST_SCORE), tiles)
+        examine(shortlist(list(found), known))
         examine(list(self._search.probes(followed + known[already:])))
         return known[already:]
 
@@ -175,16 +169,13 @@ class BlazePose:
             track.look(self._landmarker, frame, others)
 
         guesses = {track: track.pose for track in tracks if not track.lost}
-        self._map(look, [track for track in tracks if track.needs_look(frame.seconds, last)])
+        list(in_parallel(look, [track for track in tracks if track.needs_look(frame.seconds, last)]))
         # Of two tracks that have slid onto one person, the steadier stays.
         for track in sorted(tracks, key=lambda track: (track.lost, -track.health)):
             track.settle(frame)
         for track in tracks:
             for before, skipped in pairwise(track.rewind()):
                 self._advance([track], before, skipped, last=True)
-
-    def _map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        return list(self._pool.map(function, items) if len(items) > 1 else map(function, items))
 
 
 def _keypoints(frame: Frame) -> np.ndarray:
