@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import cv2
 import numpy as np
 
 from monomocap.core import InputError, Keypoints, Progress, silent
@@ -19,7 +20,7 @@ from monomocap.read.footage import Footage
 from monomocap.read.picture import Picture
 
 # Frames that may wait between two threads: enough to ride out a search or a key frame, unless they are huge.
-BACKLOG_FRAMES, BACKLOG_PIXELS = 8, 40e6
+BACKLOG_FRAMES, BACKLOG_PIXELS = 12, 40e6
 
 Item = TypeVar("Item")
 
@@ -56,7 +57,7 @@ def detect(
 
     backlog = int(np.clip(BACKLOG_PIXELS / np.prod(footage.image_size), 1, BACKLOG_FRAMES))
     unfinished: deque[Future[None]] = deque()
-    with closing(_ahead(_frames(footage), backlog)) as frames, ThreadPoolExecutor(1) as finisher:
+    with _plain_opencv(), closing(_ahead(_frames(footage), backlog)) as frames, ThreadPoolExecutor(1) as finisher:
         for _, shot in groupby(frames, lambda frame: frame.shot):
             for frame, answer in _answers(detector, shot, every_frame):
                 timestamps.append(frame.seconds)
@@ -81,6 +82,17 @@ def detect(
         parallax=parallax,
         metadata=dict(footage.metadata),
     )
+
+
+@contextmanager
+def _plain_opencv() -> Iterator[None]:
+    """On such small images OpenCV's own threads gain nothing, and they spin while ours wait for a core."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
 
 
 def _frames(footage: Footage) -> Iterator[_Frame]:

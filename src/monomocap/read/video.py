@@ -15,6 +15,7 @@ from monomocap.core import limits
 from monomocap.core.camera import checked_image_size
 from monomocap.core.errors import InputError
 from monomocap.core.files import blaming, check_file
+from monomocap.core.inference import usable_cores
 from monomocap.read.picture import Picture, orientation
 
 # Only containers that hold their own frames. Playlists and scripts (HLS, DASH, concat) name other files and hosts.
@@ -29,6 +30,8 @@ NOMINAL_RATE_TOLERANCE = 0.2
 CLOCK_RESET_S = 0.5
 # Containers without an index land after the time asked for, so seeking starts again from ever earlier.
 SEEK_MARGINS_S = (0, 1, 4, 16)
+# More than 1440p has.
+LARGE_PIXELS = 4e6
 # Far below any frame's duration, and above the rounding of a time that a user types or a container stores.
 SAME_TIME_S = 1e-6
 
@@ -96,6 +99,8 @@ class Video:
                 raise InputError(f"{self.path}: the video's codec is unknown, or its header is damaged")
             _check_size(self.path, (decoder.width or 1, decoder.height or 1))
             decoder.thread_type, decoder.options = "AUTO", decoding
+            # Half of the cores are left to whatever the frames are for, unless they are so large that it would wait.
+            decoder.thread_count = max(usable_cores() // (2 if decoder.width * decoder.height < LARGE_PIXELS else 1), 1)
             yield container, streams[0]
 
     def _decoded(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from monomocap.core.parallel import in_parallel
 from monomocap.detect.blazepose.crops import circle_at, mismatch, tilt
 from monomocap.detect.blazepose.flow import Flow
 from monomocap.detect.blazepose.networks import find_pose
@@ -203,7 +204,7 @@ class Track:
     def _follow(self, look: Look, elapsed: float) -> Pose | None:
         first, *guesses = self._guesses()
         views = SHAKY_VIEWS if self._is_shaky() else (self._view,)
-        tried = [(view, self._aimed(look, view, first)) for view in views]
+        tried = list(in_parallel(lambda view: (view, self._aimed(look, view, first)), views))
         spare = [view for view in np.roll(range(len(VIEWS)), -views[0])[:MOST_VIEWS] if view not in views]
         for view, guess in [(views[0], guess) for guess in guesses] + [(view, first) for view in spare]:
             if max(self._merit(pose) for _, pose in tried) > max(self.health - DOUBT, KEEP_QUALITY):

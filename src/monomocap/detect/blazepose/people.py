@@ -26,7 +26,7 @@ DOUBT_S = 3.0
 # Going back, only a few bad frames are bridged: a longer gap is where the person came in.
 BACKWARD_PATIENCE_S = 0.12
 # Following takes less evidence than finding, so recent frames are kept to trace newcomers back through.
-HISTORY_S, HISTORY_BYTES = 3.0, 300e6
+HISTORY_S, HISTORY_BYTES = 2.0, 300e6
 # A second sweep has the people of the first painted out, and finds those behind them. It is made at once if there are
 # this many, and otherwise at the end of a shot too short for the search to get round, such as a photograph.
 SEVERAL, SHORT_SHOT_S = 3, 1.0

@@ -26,8 +26,8 @@ JITTER = 0.18
 IDLE_SHARE, EARLY_SHARE, EARLY_S = 0.04, 0.5, 2.0
 # The budget when the search is calm, and when it is eager: for about this long after anyone has turned up.
 TILES_PER_SECOND, PROBES_PER_SECOND, EAGER_S = (4, 24), (2, 16), 1.5
-# Where there are this many people there are usually more, and the search stays eager.
-CROWD = 4
+# In a crowd there are usually more people, and the search stays eager.
+FEW_TO_CROWD = (2, 4)
 # The first frame may be the only one, so it gets a full sweep of its own.
 FIRST_PROBES = 16
 # Work is saved up for this long, so that it comes in batches that threads can share.
@@ -126,7 +126,7 @@ class Search:
         busy = np.maximum(np.minimum(self._change_in(self._tiles) / BUSY_SHARE, 1), idle * self._swept)
         self._urgency += elapsed * self._rates * busy
         self._eagerness *= np.exp(-elapsed / EAGER_S)
-        eagerness = max(self._eagerness, (len(known) - 1) / (CROWD - 1))
+        eagerness = max(self._eagerness, np.interp(len(known), FEW_TO_CROWD, (0, 1)))
         tiles, probes = (np.interp(eagerness, (0, 1), rate) for rate in (TILES_PER_SECOND, PROBES_PER_SECOND))
         self._tile_credit = self._tile_credit % 1 + elapsed * tiles
         self._probe_credit = self._probe_credit % 1 + elapsed * probes * busy.max()
