@@ -33,6 +33,10 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> It
     threads = min(usable_cores(), MOST_THREADS, len(items))
     if threads < 2:
         yield from map(function, items)
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            yield from pool.map(function, items)
+        return
+    # With a thread for each item, this one takes the first and saves starting another.
+    own = int(threads == len(items))
+    with ThreadPoolExecutor(threads - own) as pool:
+        rest = pool.map(function, items[own:])
+        yield from map(function, items[:own])
+        yield from rest

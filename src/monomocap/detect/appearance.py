@@ -47,10 +47,11 @@ def describe(image: Picture, people: np.ndarray, joint_names: Sequence[str]) -> 
     inside = ((pixels >= 0) & (pixels < image.size)).all(-1)
     colours = image.colours(np.where(inside[..., None], pixels, 0))
     colours = cv2.cvtColor(colours.reshape(1, -1, 3) / np.float32(255), cv2.COLOR_RGB2Lab).reshape(samples.shape)
-    closeness = -0.5 * np.square(colours[..., None, :] / _COLOUR_SCALE - _PALETTE).sum(-1)
+    # Minus half the squared distance, but for a term that all of the palette shares.
+    closeness = colours / _COLOUR_SCALE @ _PALETTE.T - 0.5 * np.square(_PALETTE).sum(-1)
     votes = np.exp(closeness - closeness.max(-1, keepdims=True))
     weights = np.where(inside, samples[..., 2], 0) / votes.sum(-1)
-    histograms = (votes * weights[..., None]).sum(2) * _SHARES[:, None]
+    histograms = (weights[:, :, None] @ votes)[:, :, 0] * _SHARES[:, None]
     histograms = histograms.reshape(len(people), SIZE)
     with np.errstate(invalid="ignore"):
         return np.sqrt(histograms / histograms.sum(-1, keepdims=True)).astype(np.float16)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from monomocap.core.rows import groups
-from monomocap.detect.cuts import SMALL_SIDE_PX, alignments, picture_area, shrinking
+from monomocap.detect.cuts import SMALL_SIDE_PX, alignments, barely_differ, picture_area, shrinking
 from monomocap.detect.homography import INLIER_PX, LEAST_CORNERS, fit_homography, moved, steadied, unexplained_px
 
 # One corner a cell makes every vote one of area, so that a caption or a crowd cannot outvote the scenery.
@@ -39,6 +39,8 @@ KEY_REACH_PX = 48
 LOST_SHARE = 0.33
 # Hair, clothes and hands reach this share of a person's size beyond the joints.
 BODY_MARGIN = 0.12
+# A camera at rest is measured only this seldom, as long as its picture barely changes.
+REST_FRAMES = 4
 # A shot that never moves further than this (a fifth of a degree) was filmed from a tripod that someone touched.
 BUMP_PX = 1.5
 
@@ -73,6 +75,7 @@ class Background:
     def __init__(self, image_size: tuple[int, int]) -> None:
         self._small_size, self._from_small = shrinking(image_size)
         self._key: _KeyFrame | None = None
+        self._at_rest: tuple[np.ndarray, int] | None = None  # the last measured frame and its number, if it was still
         self._steps: dict[int, np.ndarray] = {}
         self._parallax: list[float] = []
         self._shots: list[int] = []
@@ -81,10 +84,16 @@ class Background:
         """Measure a frame's `small_grey`, ignoring its people: (N, K, 3) pixels of the image, NaN where absent."""
         key = self._key if self._shots[-1:] == [shot] else None
         self._shots.append(shot)
+        if key is not None and self._at_rest is not None:
+            measured, at = self._at_rest
+            if len(self._shots) - at < REST_FRAMES and barely_differ(measured, grey):
+                self._parallax.append(0)
+                return
         scale = 1 / self._from_small.diagonal()[:2]
         detail = cv2.addWeighted(grey, 1, cv2.blur(grey, (LIGHT_BLUR_PX, LIGHT_BLUR_PX)), -1, 128)
         free = _scenery(grey.shape, people_keypoints[..., :2] * scale)
         motion = _measure(key, grey, detail, free) if key is not None else _Motion(key_serves=False)
+        self._at_rest = (grey, len(self._shots)) if motion.key_serves and motion.step is None else None
         if motion.step is not None:
             self._steps[len(self._parallax)] = motion.step / np.cbrt(np.linalg.det(motion.step))
         self._parallax.append(motion.parallax / scale[0])

@@ -13,6 +13,8 @@ SMALL_SIDE_PX = 480
 # At a cut, less than this share of the picture carries on, and much less than in the frames just before.
 CUT_LIKENESS = 0.3
 CUT_DROP = 0.45
+# Frames barely differ if less than this share of their pixels changes by more than noise does.
+FEW_PIXELS, NOISE_LEVELS = 0.1, 4
 # Frames are compared at a quarter of their small size, where noise, blur and a little parallax vanish.
 THUMBNAIL_SCALE = 0.25
 BLOCK_PX = 8
@@ -63,10 +65,15 @@ class Cuts:
         before, self._grey = self._grey, grey
         if before is None:
             return False
-        alike = likeness(before, grey)
+        alike = 1.0 if barely_differ(before, grey) else likeness(before, grey)
         cut = alike < min(CUT_LIKENESS, CUT_DROP * max(self._recent_likeness))
         self._recent_likeness.append(alike)
         return cut
+
+
+def barely_differ(before: np.ndarray, after: np.ndarray) -> bool:
+    """Say, at little cost, whether two (H, W) frames are the same but for noise and a few moving people."""
+    return np.count_nonzero(cv2.absdiff(before, after) > NOISE_LEVELS) < FEW_PIXELS * before.size
 
 
 def picture_area(grey: np.ndarray) -> tuple[slice, slice]:

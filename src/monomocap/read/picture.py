@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import av
 import cv2
@@ -130,7 +130,7 @@ class Picture:
                 for whole, part in zip((frame.width, frame.height), pixels.shape[::-1], strict=True)
             ]
             planes.append(_Plane(pixels, self._to_stored(*extent), black))
-        return planes, _to_rgb(frame)
+        return planes, _to_rgb(frame.colorspace, frame.color_range == ColorRange.JPEG or "yuvj" in frame.format.name)
 
     def _to_stored(self, width: float, height: float) -> np.ndarray:
         """Return the (3, 3) map from upright pixels to those of a plane as it is stored."""
@@ -152,11 +152,11 @@ def orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
     return (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)
 
 
-def _to_rgb(frame: av.VideoFrame) -> np.ndarray:
-    red, blue = LUMA_SHARES.get(frame.colorspace, UNTAGGED_SHARES)
+@cache
+def _to_rgb(colour_space: int, full_range: bool) -> np.ndarray:
+    red, blue = LUMA_SHARES.get(colour_space, UNTAGGED_SHARES)
     luma = np.array([red, 1 - red - blue, blue])
     to_planes = np.array([luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)])
-    full = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
-    black, spans = (0, (255, 255, 255)) if full else (16, (219, 224, 224))
+    black, spans = (0, (255, 255, 255)) if full_range else (16, (219, 224, 224))
     matrix = np.linalg.inv(to_planes) * 255 / spans
     return np.column_stack([matrix, -matrix @ (black, 128, 128)])

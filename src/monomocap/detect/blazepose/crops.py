@@ -81,13 +81,13 @@ def silhouette(bodies: Sequence[tuple[np.ndarray, float]], to_image: np.ndarray,
     mask = np.zeros((size, size), np.uint8)
     for joints, body_radius in bodies:
         points = np.round(in_crop(joints, to_image)).astype(np.int32)
-        reach = body_radius / np.hypot(*to_image[0, :2])
+        pixels = points.tolist()
+        reach = float(body_radius / np.hypot(*to_image[0, :2]))
         if (points.max(0) < -reach / 4).any() or (points.min(0) > size + reach / 4).any():
             continue
         cv2.fillConvexPoly(mask, cv2.convexHull(points[_TRUNK]), 1)
-        for ends, width in _STROKES:
-            start, end = points[ends].tolist()
-            cv2.line(mask, start, end, 1, int(np.clip(width * reach, 1, 4 * size)))
+        for (start, end), width in _STROKES:
+            cv2.line(mask, pixels[start], pixels[end], 1, int(min(max(width * reach, 1), 4 * size)))
     return mask
 
 

@@ -11,14 +11,14 @@ from monomocap.detect.blazepose.pose import Pose
 from monomocap.read.picture import Picture
 
 # Flow is measured in a crop of the person, so that its window is the same part of any body.
-SIZE, MARGIN, WINDOW = 192, 1.3, (11, 11)
+SIZE, MARGIN, WINDOW = 192, 1.3, (13, 13)
 UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
 # The crop stays put until the person has moved this many radii in it, so that each frame is cut only once.
 STRAYED = 0.15
 # Subtracting the mean over this many pixels makes the flow blind to glare and to changes of exposure.
 LIGHT_BLUR = (31, 31)
 # A joint whose flow differs from the trunk's by more than this many radii has caught on something else.
-WILD_FLOW = 0.3
+WILD_FLOW = 0.2
 _TRUNK = JOINTS.indices(("nose", *both("ear", "shoulder", "hip")))
 
 

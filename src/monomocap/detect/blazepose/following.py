@@ -18,8 +18,8 @@ from monomocap.detect.blazepose.runtime import Network
 from monomocap.read.picture import Picture
 
 # Optical flow carries a person between two looks of the landmarker. The next look comes once a limb may have travelled
-# this many radii, about 7 cm, but no sooner and no later than these times.
-LONGEST_TRAVEL = 0.07
+# this many radii, about 10 cm, but no sooner and no later than these times.
+LONGEST_TRAVEL = 0.1
 SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 0.045, 0.13
 # A crop that was off by more than this many radii is cut again.
 WELL_AIMED = 0.2

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +52,8 @@ class BlazePose:
     def reset(self) -> None:
         self._latest: Frame | None = None
         self._tracks: list[Track] = []
-        self._searching: tuple[Frame, Future[list[Pose]]] | None = None
+        self._searching: Future[list[Pose]] | None = None
+        self._since_search: list[Frame] = []
         self._every_frame = False
 
     def __call__(self, image: np.ndarray | Picture, seconds: float) -> np.ndarray:
@@ -73,7 +74,7 @@ class BlazePose:
             most = HISTORY_BYTES / frame.picture.nbytes
             while len(history) > 2 and (len(history) > most or frame.seconds - history[0].seconds > HISTORY_S):
                 yield _keypoints(history.popleft())
-        self._trace_back(self._collect(frame), history)
+        self._trace_back(self._collect(), history)
         if self._search.age_s < SHORT_SHOT_S and self._search.sweeps == 1:
             self._trace_back(self._sweep(frame), history)
         self.reset()
@@ -94,9 +95,10 @@ class BlazePose:
         lost = [(track, track.seen_at) for track in self._tracks if track.lost]
         self._advance(self._tracks, before, frame, last)
         arrivals = [(track.pose, seen_at) for track, seen_at in lost if not track.lost]
+        self._since_search.append(frame)
         # A search runs beside the following, and is collected when the next is due, however soon it ended.
         if self._search.is_due(frame.seconds - before.seconds):
-            arrivals += self._collect(frame)
+            arrivals += self._collect()
             self._search.watch(frame.picture, frame.poses)
             self._start_search(frame)
         return arrivals
@@ -104,22 +106,25 @@ class BlazePose:
     def _sweep(self, frame: Frame) -> list[tuple[Pose, float]]:
         self._search.sweep()
         self._start_search(frame)
-        return self._collect(frame)
+        return self._collect()
 
     def _start_search(self, frame: Frame) -> None:
         followed = [track.pose for track in self._tracks]
-        self._searching = frame, self._searcher.submit(self._newcomers, frame.picture, list(frame.poses), followed)
+        self._since_search = [frame]
+        self._searching = self._searcher.submit(self._newcomers, frame.picture, list(frame.poses), followed)
 
-    def _collect(self, frame: Frame) -> list[tuple[Pose, float]]:
-        """Start following those whom the last search found, from that frame into this one."""
+    def _collect(self) -> list[tuple[Pose, float]]:
+        """Start following those whom the last search found, from the frame searched into the latest."""
         if self._searching is None:
             return []
-        (searched, search), self._searching = self._searching, None
-        tracks = [Track(pose, searched.seconds, self._every_frame) for pose in search.result()]
-        if searched is frame:
-            frame.poses.extend(track.pose for track in tracks)
+        search, self._searching, (*earlier, frame) = self._searching, None, self._since_search
+        tracks = [Track(pose, self._since_search[0].seconds, self._every_frame) for pose in search.result()]
+        for (before, after), track in product(pairwise(earlier), tracks):
+            track.carry(before, after)
+        if earlier:
+            self._advance(tracks, earlier[-1], frame, last=True)
         else:
-            self._advance(tracks, searched, frame, last=True)
+            frame.poses.extend(track.pose for track in tracks)
         for new in tracks:
             self._tracks = [
                 old for old in self._tracks if not old.lost or mismatch(old.pose.circle, new.pose.circle) > SAME_CIRCLE

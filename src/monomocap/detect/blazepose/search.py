@@ -23,15 +23,15 @@ LEAST_TILE_PX = 100
 # A tile is moved and scaled by up to this share at each visit, which gives the finder a new chance.
 JITTER = 0.18
 # Where nothing changes, tiles are visited at this share of their rate, and at the start of a shot at the larger one.
-IDLE_SHARE, EARLY_SHARE, EARLY_S = 0.04, 0.5, 2.0
+IDLE_SHARE, EARLY_SHARE, EARLY_S = 0.04, 0.3, 2.0
 # The budget when the search is calm, and when it is eager: for about this long after anyone has turned up.
-TILES_PER_SECOND, PROBES_PER_SECOND, EAGER_S = (4, 24), (2, 16), 1.5
+TILES_PER_SECOND, PROBES_PER_SECOND, EAGER_S = (3, 24), (1.5, 16), 1.5
 # In a crowd there are usually more people, and the search stays eager.
 FEW_TO_CROWD = (2, 4)
 # The first frame may be the only one, so it gets a full sweep of its own.
 FIRST_PROBES = 16
-# Work is saved up for this long, so that it comes in batches that threads can share.
-BATCH_S = 0.09
+# Work is saved up for this long, so that it comes in batches that have time to finish beside the following.
+BATCH_S = 0.19
 # Of the finder's proposals, at most this many for each tile get a look: the rest are nearly all clutter.
 PROPOSALS_PER_TILE = 0.7
 LEAST_SCORE = 0.3
