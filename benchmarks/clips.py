@@ -30,7 +30,7 @@ def write_clip(path: Path, frames: Iterable[tuple[float, np.ndarray]], prepare: 
             prepare(stream)
             for number, (seconds, image) in enumerate(frames):
                 if number == 0:
-                    stream.height, stream.width = image.shape[:2]
+                    stream.codec_context.height, stream.codec_context.width = image.shape[:2]
                 frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")
                 frame.pts = round(seconds * TICKS_PER_SECOND)
                 container.mux(stream.encode(frame))

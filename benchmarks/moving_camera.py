@@ -46,7 +46,7 @@ def write_warped(source: Path, target: Path, camera: Camera, times: np.ndarray, 
     """Film a clip again through a turning camera. What the original never saw is black."""
     with av.open(str(target), "w") as container:
         stream = container.add_stream("libx264", round(frame_rate(times)), {"crf": "20", "preset": "veryfast"})
-        stream.width, stream.height = camera.image_size
+        stream.codec_context.width, stream.codec_context.height = camera.image_size
         for (_, picture), rotation in zip(open_footage(source), rotations, strict=True):
             image = picture.rgb()
             homography = camera.intrinsics @ rotation @ np.linalg.inv(camera.intrinsics)

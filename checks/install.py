@@ -1,9 +1,9 @@
 """Install the committed project as a user would, outside the checkout, and run the demo from it.
 
-    python checks/install.py [PYTHON...] [--quick]
+    python checks/install.py [PYTHON...]
 
-Each Python is tried with pip and with uv, from a built wheel and from a local git URL; `--quick` tries only pip with the
-wheel. It needs git and uv. Where strace is installed, a run with the cache filled is watched for any use of the network.
+Each Python is tried with pip and with uv, from a built wheel and from a local git URL. It needs git and uv. Where
+strace is installed, a run with the cache filled is watched for any use of the network.
 """
 
 import argparse
@@ -58,16 +58,14 @@ def check(venv: Path, home: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("pythons", nargs="*", default=[sys.executable])
-    parser.add_argument("--quick", action="store_true")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         clone = Path(scratch, "clone")
         output("git", "clone", ROOT, clone)
         output("uv", "build", "--wheel", clone, "--out-dir", scratch)
         sources = {"wheel": str(next(Path(scratch).glob("*.whl"))), "git": f"git+{clone.as_uri()}"}
-        ways = list(product(("pip", "uv"), sources))[: 1 if args.quick else None]
         print("| Python | Installer | From | Size | Use of the network |\n" + "| --- " * 5 + "|")
-        for python, (installer, source) in product(args.pythons, ways):
+        for python, installer, source in product(args.pythons, ("pip", "uv"), sources):
             with tempfile.TemporaryDirectory() as home:
                 install(python, installer, sources[source], venv := Path(home, "venv"))
                 version = output(python, "--version").split()[1]

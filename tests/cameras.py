@@ -28,8 +28,8 @@ def encoded(images, container="mpegts", codec="libx264"):
         for number, image in enumerate(images):
             if stream is None:
                 stream = output.add_stream(codec, FPS, X264 if codec == "libx264" else {})
-                stream.height, stream.width = image.shape[:2]
-                stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
+                stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
             frame = av.VideoFrame.from_ndarray(image, "rgb24")
             frame.pts, frame.time_base = number, Fraction(1, FPS)
             output.mux(stream.encode(frame))

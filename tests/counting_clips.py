@@ -25,7 +25,7 @@ def write_clip(path, times, codec="libx264", size=SIZE, rotation=0):
     with av.open(str(path), "w") as container:
         container.metadata["location"] = "+48.8577+002.2950/"
         stream = container.add_stream(codec, 25, {"g": "8", "bf": "2", "sc_threshold": "1000000000", "b": "2M"})
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         if path.suffix != ".avi":
             stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:

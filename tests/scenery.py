@@ -54,7 +54,7 @@ def write_video(path, frames, rate=30, codec="libx264", ticks=None, options=None
     """Encode (H, W, 3) RGB frames; `ticks` are their times in frames, and `prepare` may adjust the stream."""
     with av.open(f"file:{path}", "w", options=options or {}) as container:
         stream = container.add_stream(codec, rate, {"g": "10", "preset": "veryfast"} if codec == "libx264" else FINE)
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         prepare(stream)
         for index, image in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(image, "rgb24")

@@ -12,6 +12,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import torch
+from dataset_files import write_kitti, write_mupots
+from figures import make_capture
 from keypoint_files import walking
 from scenery import write_video
 from typer.main import get_command
@@ -19,6 +22,7 @@ from typer.main import get_command
 import monomocap
 from monomocap.cli.main import app
 from monomocap.detect.downloads import cache_folder, fetch, offline_folder
+from monomocap.export import export
 from monomocap.read.footage import open_footage
 
 ROOT = Path(__file__).parents[1]
@@ -45,6 +49,9 @@ def inputs(tmp_path_factory):
     (outcome,) = monomocap.run_batch(folder / "clip.mp4", folder / "out", export=["csv", "measurements"])
     assert outcome.people == 2
     np.save(folder / "walk.npy", walking(30))
+    export(make_capture(), ["bvh"], folder / "motions")
+    write_mupots(folder / "MuPoTS")
+    write_kitti(folder / "KITTI")
     for name in ("first", "second"):
         monomocap.Keypoints.load(outcome.folder / "keypoints.npz").save(folder / "takes" / f"{name}.npz")
     return folder
@@ -57,9 +64,11 @@ def run_command(words):
                 subprocess.run([sys.executable, "-m", "monomocap", *arguments], stdout=output, check=True)
             assert Path(file).stat().st_size
         case ["monomocap", "demo"] | ["python3", "-m", "venv", _] | [".", _] | ["pytest"]:
-            assert shlex.join(words).split()[0] in (ROOT / ".ci/run").read_text(), "CI itself must run this"
+            assert shlex.join(words) in (ROOT / ".ci/run").read_text(), "CI itself must run this"
         case ["monomocap", command, *arguments]:
-            assert not get_command(app).main([command, *arguments, *SHORTENED.get(command, [])], standalone_mode=False)
+            arguments = [command, *arguments, *SHORTENED.get(command, [])]
+            with torch.compiler.set_stance("force_eager"):  # compiling a network takes a minute
+                assert not get_command(app).main(arguments, standalone_mode=False)
         case ["pip", "install", *_, target]:
             assert target == "." or target.removeprefix(".[").removesuffix("]") in EXTRAS
         case ["python", script, *arguments]:
@@ -79,8 +88,10 @@ def check_script(script, arguments):
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, inputs, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(inputs, tmp_path / "work"))
+    monkeypatch.setattr("monomocap.evaluation.datasets.motion.SCENES", 2)
     names = {}
     for language, text in examples(page):
+        text = text.replace("--data ../shared/mocap", "--data motions")
         if language == "python":
             with redirect_stdout(None):
                 exec(compile(text, page.name, "exec"), names)

@@ -189,7 +189,7 @@ def test_a_cut_shows_the_upright_picture_in_any_format_and_odd_size(tmp_path, su
         stream = container.add_stream(
             codec, 10, {"x265-params": "log-level=none:bframes=0"} if codec == "libx265" else {}
         )
-        (stream.width, stream.height), stream.pix_fmt = size, pixels
+        (stream.codec_context.width, stream.codec_context.height), stream.codec_context.pix_fmt = size, pixels
         stream.set_display_rotation(degrees, hflip=degrees == 180)
         container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")) + stream.encode(None))
     [(_, picture)] = open_footage(path)

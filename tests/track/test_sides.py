@@ -57,3 +57,11 @@ def test_someone_may_turn_round_unseen(apart):
     turned = swapped(walking(0), BODY.names, slice(105, 120))
     turned = turned[abs(turned.frame - 97) > 7] if apart == "gap" else replace(turned, shot=turned.frame >= 105)
     np.testing.assert_array_equal(repair_sides(turned).keypoints, turned.keypoints)
+
+
+def test_garbled_frames_do_not_turn_someone_round():
+    truth = walking(0, fps=60)
+    points, mirrored = truth.keypoints.copy(), truth.keypoints[:, list(BODY.mirror)]
+    for frame, share in ((210, 0.9), (211, 0.5)):
+        points[frame] += share * (mirrored[frame] - points[frame])
+    np.testing.assert_array_equal(repair_sides(replace(truth, keypoints=points)).keypoints[212:], points[212:])

@@ -73,7 +73,7 @@ class Cuts:
 
 def barely_differ(before: np.ndarray, after: np.ndarray) -> bool:
     """Say, at little cost, whether two (H, W) frames are the same but for noise and a few moving people."""
-    return np.count_nonzero(cv2.absdiff(before, after) > NOISE_LEVELS) < FEW_PIXELS * before.size
+    return int(np.count_nonzero(cv2.absdiff(before, after) > NOISE_LEVELS)) < FEW_PIXELS * before.size
 
 
 def picture_area(grey: np.ndarray) -> tuple[slice, slice]:

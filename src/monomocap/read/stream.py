@@ -29,7 +29,7 @@ TIMEOUT_S = 10.0
 STREAM_CONTAINERS = f"{CONTAINERS},rtsp,live_flv,mpjpeg,mjpeg,jpeg_pipe"
 # FFmpeg would study a stream for five seconds before it gives the first frame.
 QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0"}
-DECODING = {"max_pixels": str(limits.IMAGE_PIXELS)}
+DECODING: dict[str, Any] = {"max_pixels": str(limits.IMAGE_PIXELS)}
 # A source's clock that leaps by more than this against ours was reset, or has wrapped round.
 LEAP_S = 3.0
 # Frames that came in one burst are told apart by this much.
@@ -102,7 +102,7 @@ def open_feed(source: int | str | Path) -> Feed:
         address = Address.parse(text)
         options = address.options | QUICK_START | {"format_whitelist": STREAM_CONTAINERS}
         return Feed(address.name, _decode(address.name, address.url, options))
-    path = Path(source)
+    path = Path(text)
     if path.is_char_device():
         return Feed(text, _webcam(text))
     if not path.exists() and re.search(r"[@=]|^\w\w+:", text):

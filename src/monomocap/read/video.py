@@ -38,7 +38,7 @@ SAME_TIME_S = 1e-6
 
 def open_container(url: str, **options: Any) -> InputContainer:
     """Open something for FFmpeg to read, even if its tags are not UTF-8."""
-    # From version 19, which needs Python 3.12, PyAV does so unasked and no longer has the option.
+    # From version 19, PyAV does so unasked and no longer has the option.
     lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The .* did not use these options")  # those of other protocols and codecs
@@ -84,7 +84,7 @@ class Video:
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         check_file(self.path)
         options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
-        decoding = {"max_pixels": str(limits.IMAGE_PIXELS)}
+        decoding: dict[str, Any] = {"max_pixels": str(limits.IMAGE_PIXELS)}
         try:
             container = open_container(f"file:{self.path}", container_options=options, options=decoding)
         except av.FFmpegError as error:

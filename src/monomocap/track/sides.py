@@ -7,7 +7,7 @@ part of the body, the cheapest sequence of swapped and unswapped frames is found
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import median_filter, uniform_filter1d
 
 from monomocap.core import Keypoints, Skeleton
 from monomocap.core.rows import groups
@@ -17,6 +17,7 @@ from monomocap.track.sightings import Sightings, named_places, weighted_mean
 # How fast the line between each pair of joints can plausibly accelerate, in statures a second².
 ACCELERATION = {"ear": 2.0, "shoulder": 4.0, "hip": 3.0, "elbow": 10.0, "wrist": 20.0, "knee": 12.0, "ankle": 20.0}
 _ARMS, _LEGS = ("elbow", "wrist"), ("knee", "ankle")
+_SHOULDERS = list(ACCELERATION).index("shoulder")
 # The pairs that are each part's evidence, and how the names of the joints that follow them end.
 _PARTS = {tuple(ACCELERATION): ("",), _LEGS: ("heel", "toe", "foot_index"), _ARMS: ("hand", "thumb", "pinky")}
 # Scatter of such a line from frame to frame at a score of 1, in statures.
@@ -31,6 +32,9 @@ OVERRULE_COST_PER_S = 10.0
 SMALLEST_SHARE = 0.67
 # Sides are not compared across a longer gap: someone can turn round in it.
 LONGEST_STEP_S = 0.3
+# A frame whose shoulders shrink to this share of their width in nearby frames is half swapped, and no evidence: the
+# smoothest way on from it would be the wrong way round.
+COLLAPSED_SHARE = 0.6
 
 # Swapped or not, as signs, in the three frames that an acceleration spans.
 _SIGNS = 1 - 2 * np.array(list(np.ndindex(2, 2, 2)), np.float32)
@@ -53,6 +57,8 @@ def repair_sides(keypoints: Keypoints) -> Keypoints:
         size_px = np.maximum(seen.size_px[rows], SMALLEST_SHARE * usual_px)
         lines, scores = _lines(points[rows], names, tuple(ACCELERATION))
         lines, time_s = lines / size_px[:, None], keypoints.timestamps[keypoints.frame[rows]]
+        width, has_width = np.abs(lines[:, _SHOULDERS]), scores[:, _SHOULDERS] > 0
+        scores[has_width & (width < COLLAPSED_SHARE * median_filter(width, UNREST_FRAMES) - NOISE)] = 0
         for evidence, followers in _PARTS.items():
             pairs = [list(ACCELERATION).index(part) for part in evidence]
             limits = np.array([ACCELERATION[part] for part in evidence], np.float32)

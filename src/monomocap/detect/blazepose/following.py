@@ -29,7 +29,7 @@ VIEWS = ((False, 0.0), (True, 0.6), (True, 0.0), (False, 0.6))
 MOST_VIEWS = 3
 # Someone who tumbles, or has less quality than this, is easily lost and differs much from view to view. They get up to
 # 30 looks a second, each the blend of a plain and a mirrored view.
-SHAKY_QUALITY, SHAKY_PAUSE_S, SHAKY_VIEWS = 0.65, 1 / 36, (0, 2)
+SHAKY_QUALITY, SHAKY_TRAVEL, SHAKY_PAUSE_S, SHAKY_VIEWS = 0.65, 0.05, 1 / 36, (0, 2)
 # In a blend, a view with this much less merit counts about a third.
 MERIT_SCALE = 0.1
 # Someone who leans further than this is lying or tumbling, and is shown head up in every view.
@@ -111,9 +111,9 @@ class Track:
             return elapsed >= RETRY_BACKOFF * abs(seconds - self.seen_at)
         if self._every_frame or last or elapsed > LONGEST_PAUSE_S:
             return True
-        pause = SHAKY_PAUSE_S if self._is_shaky() else SHORTEST_PAUSE_S
+        pause, travel = (SHAKY_PAUSE_S, SHAKY_TRAVEL) if self._is_shaky() else (SHORTEST_PAUSE_S, LONGEST_TRAVEL)
         # The flow misses a limb that it has lost, and the pace one that has only just started.
-        return elapsed > pause and max(self._travel.max(), self._pace * elapsed) > LONGEST_TRAVEL
+        return elapsed > pause and max(self._travel.max(), self._pace * elapsed) > travel
 
     def look(self, landmarker: Network, frame: Frame, others: Sequence[Pose]) -> None:
         """Look for the person where the flow and their momentum say. Tracks may do this side by side."""

@@ -12,6 +12,7 @@ from monomocap.detect.blazepose.crops import JOINTS, crop_to_image, in_crop, rad
 
 LIMBS = JOINTS.indices(LIMB_JOINTS)
 MIRROR = JOINTS.mirror
+_LEGS = np.isin(JOINTS.names, both("knee", "ankle", "heel", "big_toe"))
 _TRUNK = [JOINTS.indices(both(part)) for part in ("ear", "shoulder", "hip")]
 # Fewer limb joints in the image than this are too little evidence of a person, and count for less.
 ENOUGH_JOINTS = 6
@@ -66,9 +67,10 @@ class Pose:
         seen = self.inside & (self.peaks >= LEAST_PEAK)
         return np.where(seen[:, None], np.column_stack([self.joints, scores]), np.nan)
 
-    def swapped(self) -> "Pose":
-        """Exchange the names left and right."""
-        return replace(self, joints=self.joints[MIRROR], peaks=self.peaks[MIRROR], visible=self.visible[MIRROR])
+    def swapped(self, part: np.ndarray | bool = True) -> "Pose":
+        """Exchange the names left and right, of all joints or of those in a (K,) mask."""
+        order = np.where(part, MIRROR, np.arange(len(JOINTS)))
+        return replace(self, joints=self.joints[order], peaks=self.peaks[order], visible=self.visible[order])
 
     def moved(self, shift: np.ndarray, angle: float) -> "Pose":
         """Turn the pose clockwise about its hips, and shift it."""
@@ -81,8 +83,13 @@ class Pose:
         return np.linalg.norm(self.joints[LIMBS] - other.joints[LIMBS], axis=-1) / max(self.radius, other.radius)
 
     def sided_as(self, other: "Pose") -> "Pose":
-        """Exchange left and right if that brings the pose closer to another."""
-        return min(self, self.swapped(), key=lambda pose: pose.gaps(other).sum())
+        """Exchange left and right, in the legs and in the rest, where that brings the pose closer to another.
+
+        The landmarker may swap either alone, and a mean across a swap would look like someone turning round.
+        """
+        gains = np.zeros(len(JOINTS))
+        gains[LIMBS] = self.gaps(other) - self.swapped().gaps(other)
+        return self.swapped(np.where(_LEGS, gains[_LEGS].sum(), gains[~_LEGS].sum()) > 0)
 
     def blended(self, poses: Sequence["Pose"], weights: np.ndarray) -> "Pose":
         """Move the joints and the circle to the mean of (N,) weighted poses, each joint weighted by its peak too."""
