@@ -132,14 +132,15 @@ def test_tiles_cover_the_whole_image(size):
     assert (np.abs(points[:, None] - tiles[:, 0]).max(-1) <= radius(tiles) + 1e-6).any(1).all()
 
 
-def test_two_people_are_each_reported_once_a_frame_whatever_the_number_of_threads(monkeypatch):
+@pytest.mark.parametrize(("every_frame", "pixels"), [(True, 1), (False, 3)])  # limbs here have no texture for the flow
+def test_two_people_are_each_reported_once_a_frame_whatever_the_number_of_threads(monkeypatch, every_frame, pixels):
     scenes = [[at(70 + 3 * n), at(250 - 3 * n)] for n in range(8)]
     results = []
     for threads in (1, 4):
         monkeypatch.setenv("MONOMOCAP_CORES", str(threads))
-        results.append(run([picture(scene) for scene in scenes]))
+        results.append(run([picture(scene) for scene in scenes], every_frame=every_frame))
     found = results[0].keypoints[np.lexsort((results[0].keypoints[:, 0, 0], results[0].frame))]
-    assert worst_error(found, np.concatenate(scenes)) < 2
+    assert worst_error(found, np.concatenate(scenes)) < pixels
     np.testing.assert_array_equal(results[0].keypoints, results[1].keypoints)
 
 
