@@ -1,6 +1,6 @@
 """Time video to capture beside MediaPipe Pose, on the same clips and cores. Run it on a quiet machine.
 
-    python benchmarks/video.py ../shared/samples/videos --peer PYTHON [--clips DIR] [--long]
+    python benchmarks/video.py ../shared/samples/videos --peer PYTHON [--clips DIR] [--unedited] [--long]
 
 `--peer` is a Python that has `mediapipe==0.10.21`, which cannot share an environment with monomocap. Times include
 decoding. They leave out importing and loading, for both.
@@ -73,6 +73,7 @@ def main() -> None:
     parser.add_argument("samples", type=Path)
     parser.add_argument("--peer", metavar="PYTHON", help="compare with MediaPipe")
     parser.add_argument("--clips", type=Path, help="keep the clips here between runs")
+    parser.add_argument("--unedited", action="store_true", help="compare on the samples as they are")
     parser.add_argument("--long", action="store_true", help="measure time and memory on one and ten minutes")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -82,11 +83,15 @@ def main() -> None:
         if args.peer:
             detector = load_detector("blazepose")
             monomocap.run(args.samples / SCENES["two"][0], detector=detector, end=0.1)
-            print("| People | Size | fps | Poses | Time | Poses a second | MediaPipe | Ratio |\n" + "| --- " * 8 + "|")
-            for scene, (*_, rate) in SCENES.items():
-                for fps in range(30, rate + 1, 30):
-                    clip = looped_clip(args.samples, scene, fps, SECONDS, folder)
-                    print(f"| {scene} | {compare(clip, detector, args.peer)} |", flush=True)
+            print("| Clip | Size | fps | Poses | Time | Poses a second | MediaPipe | Ratio |\n" + "| --- " * 8 + "|")
+            unedited = ((f"`{clip.name}`", clip) for clip in sorted(args.samples.iterdir()))
+            looped = (
+                (scene, looped_clip(args.samples, scene, fps, SECONDS, folder))
+                for scene, (*_, rate) in SCENES.items()
+                for fps in range(30, rate + 1, 30)
+            )
+            for name, clip in unedited if args.unedited else looped:
+                print(f"| {name} | {compare(clip, detector, args.peer)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.optimize import leastsq
+from scipy.optimize import least_squares
 from scipy.spatial import KDTree
 
 # Room for lens distortion and rolling shutter, which no homography describes.
@@ -60,9 +60,10 @@ def steadied(homography: np.ndarray, corners: np.ndarray, places: np.ndarray, si
         doubts = unknowns[3:] / (FOCAL_DOUBT, ZOOM_DOUBT) * CORNER_NOISE_PX
         return np.concatenate([(moved(turn(unknowns), corners) - places).ravel(), doubts])
 
-    best = turn(leastsq(misses, np.zeros(5), ftol=1e-4, full_output=True)[0])
-    allowed_px = TURN_ALLOWANCE * max(_rms(errors[agree]), CORNER_NOISE_PX)
-    return best if _rms(moved(best, corners) - places) < allowed_px else homography
+    # The free homography bends to take in a stray corner far from the rest, so neither fit nor test may rest on those.
+    best = turn(least_squares(misses, np.zeros(5), ftol=1e-3, x_scale="jac", loss="cauchy", f_scale=CORNER_NOISE_PX).x)
+    allowed_px = TURN_ALLOWANCE * max(_typical(errors[agree]), CORNER_NOISE_PX)
+    return best if _typical(moved(best, corners) - places) < allowed_px else homography
 
 
 def unexplained_px(homography: np.ndarray, corners: np.ndarray, places: np.ndarray) -> float:
@@ -72,5 +73,5 @@ def unexplained_px(homography: np.ndarray, corners: np.ndarray, places: np.ndarr
     return float(np.quantile(np.hypot(*shared.T), PARALLAX_QUANTILE))
 
 
-def _rms(errors: np.ndarray) -> float:
-    return float(np.sqrt(np.square(errors).sum(1).mean()))
+def _typical(errors: np.ndarray) -> float:
+    return float(np.quantile(np.hypot(*errors.T), 0.75))

@@ -11,8 +11,7 @@ import numpy as np
 from monomocap.core.errors import InputError
 from monomocap.core.files import blaming
 from monomocap.core.limits import FRAMES, check_limit
-from monomocap.read.folders import files_in
-from monomocap.read.keypoints.frames import frame_order
+from monomocap.read.folders import files_in, frame_order
 from monomocap.read.lens_tags import video_fov
 from monomocap.read.photos import PHOTO_SUFFIXES, common_size, describe_photo, load_photo
 from monomocap.read.picture import Picture

@@ -8,10 +8,11 @@ import numpy as np
 from monomocap.core.camera import checked_image_size
 from monomocap.core.errors import InputError
 from monomocap.core.keypoints import Keypoints
+from monomocap.read.folders import frame_order
 from monomocap.read.keypoints import units
 from monomocap.read.keypoints.continuity import looks_of, people_continue
 from monomocap.read.keypoints.detections import Detections, check_counts
-from monomocap.read.keypoints.frames import every_frame, frame_order, numbers_from_times
+from monomocap.read.keypoints.frames import every_frame, numbers_from_times
 from monomocap.read.keypoints.layouts import LAYOUTS, named_layout
 from monomocap.read.keypoints.names import joint_numbers, our_names
 from monomocap.read.keypoints.shapes import possible_layouts

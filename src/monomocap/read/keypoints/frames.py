@@ -1,45 +1,17 @@
-"""From the numbers or names of a file's frames to times."""
+"""From the numbers of a file's frames to times."""
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from monomocap.core.errors import InputError
-from monomocap.read.folders import text_parts
 from monomocap.read.keypoints.detections import check_counts
 
 # Times are often written to the millisecond.
 ROUNDING_S = 1e-3
 # 29.97 frames a second are 30 divided by this.
 NTSC = 1.001
-_NUMBER = re.compile(r"-?[0-9]{1,200}(\.0*)?")
-# No file system has longer names.
-_LONGEST_NAME = 1000
-
-
-def frame_order(labels: Sequence[str | int]) -> tuple[np.ndarray, Sequence[int] | None]:
-    """Return each label's place in the recording, and the number of each place if they count as a video's frames do."""
-    if isinstance(labels, range):
-        return np.arange(len(labels)), labels
-    texts = [str(label)[:_LONGEST_NAME] for label in labels]
-    if all(_NUMBER.fullmatch(text) for text in texts):
-        keys: list[tuple] = [(int(text.partition(".")[0]),) for text in texts]
-    else:
-        keys = [tuple(text_parts(text)) for text in texts]
-    names = sorted(set(keys))
-    if len(names) < len(keys) and len(names[0]) > 1:
-        # `01.json` and `1.json` are two frames, but not of one video.
-        return np.argsort(sorted(range(len(keys)), key=lambda index: (keys[index], texts[index]))), None
-    place = {name: index for index, name in enumerate(names)}
-    order = np.array([place[key] for key in keys], int)
-    if len(names) <= 1:
-        return order, range(len(names))
-    # Pose2Sim adds its own count to the names of numbered images, so several numbers may rise together.
-    changing = [column for column in zip(*names, strict=False) if len(set(column)) > 1]
-    rising = all(isinstance(column[0], int) and list(column) == sorted(set(column)) for column in changing)
-    return order, changing[-1] if changing and rising else None
 
 
 def every_frame(
