@@ -254,7 +254,12 @@ def test_progress_reaches_the_last_frame():
 
 
 @pytest.mark.parametrize("start_x, kept", [(-2.7, 30), (0, 34)])
-def test_the_weak_end_of_a_track_is_dropped_only_at_the_edge_of_the_image(start_x, kept):
+@pytest.mark.parametrize("fault", ["weak", "shrunken"])
+def test_the_poor_end_of_a_track_is_dropped_only_at_the_edge_of_the_image(fault, start_x, kept):
     truth = filmed(walker(TIMES[:34], (start_x, 6), 90), times=TIMES[:34])
-    truth.keypoints[30:, :, 2] = 0.35
+    if fault == "weak":
+        truth.keypoints[30:, :, 2] = 0.35
+    else:
+        pixels = truth.keypoints[30:, :, :2]
+        pixels -= 0.4 * (pixels - pixels[:, [BODY.index("pelvis")]])
     assert len(tracked(truth)) == kept

@@ -35,6 +35,8 @@ FEW_FRAMES = 3
 # Within this many statures of the image's edge, a track's first and last rows are dropped while they are weaker than
 # this share of its usual strength: the person is all but gone, and the detector draws a whole body on the rest.
 EDGE, FRAYED_SHARE = 0.15, 0.6
+# So are rows smaller than this share of the size in the track's first or last seconds: a whole body drawn on an arm.
+SHRUNK_SHARE, FRAYED_S = 0.7, 1.0
 
 
 def track(keypoints: Keypoints, progress: Progress = silent) -> Keypoints:
@@ -113,13 +115,17 @@ def _cut_at_gaps(keypoints: Keypoints, ids: np.ndarray) -> np.ndarray:
 
 
 def _frayed(keypoints: Keypoints, seen: Sightings, piece: np.ndarray) -> np.ndarray:
-    """Return (R,) whether a row is a weak beginning or end of a track, at the edge of the image."""
+    """Return (R,) whether a row is a weak or shrunken beginning or end of a track, at the edge of the image."""
     centre = np.stack([seen.centre.real, seen.centre.imag], 1)
-    at_edge = np.minimum(centre, keypoints.image_size - centre).min(1) < EDGE * seen.size_px
-    frayed = np.zeros(len(piece), bool)
+    room_px = np.minimum(centre, keypoints.image_size - centre).min(1)
+    frayed, recent = np.zeros(len(piece), bool), max(round(FRAYED_S * frame_rate(keypoints.timestamps)), 1)
     for _, rows in groups(piece, keypoints.frame):
-        weak = at_edge[rows] & (seen.strength[rows] < FRAYED_SHARE * np.median(seen.strength[rows]))
-        frayed[rows] = np.logical_and.accumulate(weak) | np.logical_and.accumulate(weak[::-1])[::-1]
+        weak_below = FRAYED_SHARE * np.median(seen.strength[rows])
+        for inwards in (rows, rows[::-1]):
+            size_px, usual_px = seen.size_px[inwards], np.median(seen.size_px[inwards[:recent]])
+            poor = (seen.strength[inwards] < weak_below) | (size_px < SHRUNK_SHARE * usual_px)
+            at_edge = room_px[inwards] < EDGE * np.maximum(size_px, usual_px)
+            frayed[inwards] |= np.logical_and.accumulate(poor & at_edge)
     return frayed
 
 
