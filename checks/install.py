@@ -45,7 +45,7 @@ def check(venv: Path, home: Path) -> str:
     assert "2 people" in output(program, "demo", **place)
     assert "[train]" in output(program, "train", "scene", "--data", ".", status=1, **place)
     assert "[cluster]" in output(
-        program, "run", "cache/demo.mp4", "--scheduler", "tcp://127.0.0.1:1", status=1, **place
+        program, "run", "cache/demo.mp4", "--out", "elsewhere", "--scheduler", "inproc://none", status=1, **place
     )
     if not shutil.which("strace"):
         return f"{megabytes:.0f} MB | not watched"
