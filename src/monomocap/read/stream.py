@@ -15,13 +15,12 @@ import numpy as np
 from av.container import InputContainer
 from av.format import Flags
 
-from monomocap.core import limits
 from monomocap.core.errors import InputError, MonomocapError
 from monomocap.read.address import Address
 from monomocap.read.ahead import ahead
 from monomocap.read.footage import open_footage
 from monomocap.read.picture import Picture
-from monomocap.read.video import CONTAINERS, open_container
+from monomocap.read.video import CONTAINERS, DECODING, open_container
 
 # Cameras send a key frame every few seconds, so one that gives no picture for this long is gone.
 TIMEOUT_S = 10.0
@@ -29,7 +28,6 @@ TIMEOUT_S = 10.0
 STREAM_CONTAINERS = f"{CONTAINERS},rtsp,live_flv,mpjpeg,mjpeg,jpeg_pipe"
 # FFmpeg would study a stream for five seconds before it gives the first frame.
 QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0"}
-DECODING: dict[str, Any] = {"max_pixels": str(limits.IMAGE_PIXELS)}
 # A source's clock that leaps by more than this against ours was reset, or has wrapped round.
 LEAP_S = 3.0
 # Frames that came in one burst are told apart by this much.
@@ -156,7 +154,7 @@ def _decode(name: str, url: str, options: dict[str, str]) -> _Decoded:
         raise InputError(f"{name}: carries no video that can be decoded")
     decoder, has_clock = stream.codec_context, Flags.no_timestamps not in Flags(container.format.flags)
     # Decoding several frames at once would hold each of them back.
-    decoder.thread_type, decoder.options = "SLICE", DECODING
+    decoder.thread_type, decoder.options = "SLICE", dict(DECODING)
     recorded = url.startswith("file:") or (url.startswith("http") and bool(container.size))
     # If even decoding cannot keep up, it starts again at each key frame.
     with closing(ahead(_packets(container, stream, recorded), lambda pair: pair[0].is_keyframe)) as packets:

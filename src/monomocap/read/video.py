@@ -20,6 +20,7 @@ from monomocap.read.picture import Picture, orientation
 
 # Only containers that hold their own frames. Playlists and scripts (HLS, DASH, concat) name other files and hosts.
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,gif,ivf,cine,yuv4mpegpipe,h264,hevc,m4v,mpegvideo"
+DECODING: dict[str, Any] = {"max_pixels": str(limits.IMAGE_PIXELS)}
 # FFmpeg opens these photographs as MP4 and would return one tile of them.
 HEIF_BRANDS = ("heic", "heix", "mif1")
 # A whole file ends within a few frames of the length in its header, which muxers round in several ways.
@@ -84,9 +85,8 @@ class Video:
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         check_file(self.path)
         options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
-        decoding: dict[str, Any] = {"max_pixels": str(limits.IMAGE_PIXELS)}
         try:
-            container = open_container(f"file:{self.path}", container_options=options, options=decoding)
+            container = open_container(f"file:{self.path}", container_options=options, options=DECODING)
         except av.FFmpegError as error:
             raise InputError(f"{self.path}: {_why_unreadable(self.path, error)}") from error
         with container:
@@ -98,7 +98,7 @@ class Video:
             if (decoder := streams[0].codec_context) is None:
                 raise InputError(f"{self.path}: the video's codec is unknown, or its header is damaged")
             _check_size(self.path, (decoder.width or 1, decoder.height or 1))
-            decoder.thread_type, decoder.options = "AUTO", decoding
+            decoder.thread_type, decoder.options = "AUTO", dict(DECODING)
             # Half of the cores are left to whatever the frames are for, unless they are so large that it would wait.
             decoder.thread_count = max(usable_cores() // (2 if decoder.width * decoder.height < LARGE_PIXELS else 1), 1)
             yield container, streams[0]
